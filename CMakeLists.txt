@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(skewscope VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Spark event-log analyzer and diagnosis service")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Compiling files in batches cuts a clean build and a lint run to a third. Turn it off for quicker rebuilds.
+option(CMAKE_UNITY_BUILD "Compile source files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 14)
+option(SKEWSCOPE_FUZZ "Build only the libFuzzer targets (needs clang)" OFF)
+set(SKEWSCOPE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(CTest)
+
+add_subdirectory(analyzer)
+if(SKEWSCOPE_FUZZ)
+  add_subdirectory(tests/fuzz)
+  return()
+endif()
+add_subdirectory(cli)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

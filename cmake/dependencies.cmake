@@ -1,0 +1,10 @@
+# Every library comes from Debian: scripts/setup lists the packages.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.81 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(CLI11 REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libzstd liblz4 snappy liblzf libxxhash zlib libarchive)
