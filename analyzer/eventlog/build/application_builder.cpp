@@ -1,0 +1,276 @@
+// The application's own events, its jobs, stages and queries. Tasks are in application_tasks.cpp.
+#include "analyzer/eventlog/build/application_builder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analyzer/eventlog/build/unreported_metrics.h"
+
+namespace skewscope {
+
+bool ApplicationBuilder::apply(event::Event& event) {
+  const bool is_new = std::visit([this](auto& record) { return on(record); }, event);
+  // Spark itself announces executors more than once, so that is no damage.
+  const bool spark_repeats_it =
+      std::holds_alternative<event::ExecutorAdded>(event) || std::holds_alternative<event::ExecutorRemoved>(event) ||
+      std::holds_alternative<event::BlockManagerAdded>(event) || std::holds_alternative<event::ResourceProfile>(event);
+  if (is_new) ++facts_.event_count;
+  if (spark_repeats_it) return is_new;
+  replaying_ = !is_new;
+  if (!is_new) note({DamageKind::repeated_event, 1, {}});
+  return is_new;
+}
+
+StageBuilder& ApplicationBuilder::stage(StageKey key) {
+  if (last_stage_ == nullptr || last_stage_->facts().key != key) {
+    last_stage_ = &stages_.try_emplace(key, key).first->second;
+    require_within(stages_.size(), limits_.records, "stage attempts");
+  }
+  return *last_stage_;
+}
+
+QueryBuilder& ApplicationBuilder::query(std::int64_t id) {
+  QueryBuilder& builder = queries_.try_emplace(id, id).first->second;
+  require_within(queries_.size(), limits_.records, "SQL executions");
+  return builder;
+}
+
+ApplicationBuilder::JobState& ApplicationBuilder::job(std::int32_t id) {
+  JobState& state = jobs_[id];
+  state.facts.id = id;
+  require_within(jobs_.size(), limits_.records, "jobs");
+  return state;
+}
+
+void ApplicationBuilder::see_time(std::optional<std::int64_t> time_ms) {
+  if (!time_ms || *time_ms == 0) return;
+  earliest_ms_ = std::min(earliest_ms_, *time_ms);
+  latest_ms_ = std::max(latest_ms_, *time_ms);
+}
+
+bool ApplicationBuilder::on(event::LogStart& start) {
+  if (start.rollover <= last_rollover_) return false;
+  note({DamageKind::missing_part, start.rollover - last_rollover_ - 1,
+        fmt::format("before rollover {}", start.rollover)});
+  last_rollover_ = start.rollover;
+  if (facts_.spark_version.empty()) facts_.spark_version = texts_.keep(std::move(start.spark_version));
+  return true;
+}
+
+bool ApplicationBuilder::on(event::ApplicationStart& start) {
+  if (std::exchange(started_, true)) return false;
+  if (!start.id.empty()) facts_.id = std::move(start.id);
+  facts_.attempt_id = std::move(start.attempt_id);
+  facts_.name = texts_.keep(std::move(start.name));
+  facts_.user = texts_.keep(std::move(start.user));
+  facts_.start_ms = start.time_ms;
+  see_time(start.time_ms);
+  return true;
+}
+
+bool ApplicationBuilder::on(event::ApplicationEnd& end) {
+  if (std::exchange(facts_.completed, true)) return false;
+  facts_.end_ms = end.time_ms;
+  facts_.exit_code = end.exit_code;
+  see_time(end.time_ms);
+  return true;
+}
+
+// Databricks logs the environment again whenever it changes; the last one holds.
+bool ApplicationBuilder::on(event::Environment& environment) {
+  if (replaying_ && !facts_.settings.empty()) return false;
+  auto properties = environment.sections.extract("Spark Properties");
+  if (properties) facts_.settings = texts_.keep(std::move(properties.mapped()));
+  for (auto& [name, section] : environment.sections) facts_.environment[name] = texts_.keep(std::move(section));
+  return true;
+}
+
+bool ApplicationBuilder::on(event::ExecutorAdded& executor) {
+  see_time(executor.time_ms);
+  return executors_.add(executor);
+}
+
+bool ApplicationBuilder::on(event::ExecutorRemoved& executor) {
+  see_time(executor.time_ms);
+  return executors_.remove(std::move(executor), texts_);
+}
+
+bool ApplicationBuilder::on(event::BlockManagerAdded& manager) { return executors_.add(manager); }
+
+bool ApplicationBuilder::on(event::ExecutorMetrics& metrics) {
+  executors_.raise_peaks(metrics);
+  const auto found = metrics.stage ? stages_.find(*metrics.stage) : stages_.end();
+  if (found != stages_.end() && !found->second.is_closed())
+    found->second.facts().executor_peaks.raise_to(metrics.peaks);
+  return !replaying_;
+}
+
+// A log that lost its first part still names its application in every job's properties.
+void ApplicationBuilder::learn_identity(const event::Properties& properties) {
+  if (facts_.id.empty()) facts_.id = properties.application_id;
+  if (facts_.name.empty()) facts_.name = texts_.keep(properties.application_name);
+}
+
+void ApplicationBuilder::join_query(StageBuilder& builder, std::optional<std::int64_t> query_id) {
+  if (!query_id || !stages_in_queries_.insert(&builder).second) return;
+  builder.facts().query_id = query_id;
+  query(*query_id).add_stage(builder);
+}
+
+bool ApplicationBuilder::on(event::JobStart& start) {
+  JobState& state = job(start.id);
+  if (std::exchange(state.started, true)) return false;
+  see_time(start.time_ms);
+  event::Properties& properties = start.properties;
+  learn_identity(properties);
+
+  Job& facts = state.facts;
+  facts.submitted_ms = start.time_ms;
+  facts.stage_ids = std::move(start.stage_ids);
+  facts.description = texts_.share(std::move(properties.description));
+  facts.group = texts_.keep(std::move(properties.group));
+  facts.tags = texts_.keep(std::move(properties.tags));
+  facts.streaming = properties.streaming;
+  facts.query_id = properties.query_id;
+  texts_.charge(std::ssize(facts.stage_ids) * std::int64_t{sizeof(std::int64_t)});
+  if (!start.stages.empty())
+    facts.name = texts_.share(std::ranges::max_element(start.stages, {}, &event::StageInfo::key)->name);
+
+  for (event::StageInfo& info : start.stages) {
+    StageBuilder& builder = stage(info.key);
+    if (!info.completed_ms) facts.num_tasks += info.num_tasks;
+    if (info.completed_ms && builder.is_closed()) {
+      ++facts.skipped_stages;
+      facts.skipped_tasks += info.num_tasks;
+    } else {
+      builder.facts().job_ids.push_back(facts.id);
+      if (!builder.facts().query_id) builder.facts().query_id = facts.query_id;
+    }
+    builder.list_in_job(std::move(info), texts_);
+  }
+  for (const std::int32_t stage_id : facts.stage_ids) live_jobs_by_stage_.emplace(stage_id, facts.id);
+
+  if (facts.query_id) {
+    Query& owner = query(*facts.query_id).facts();
+    owner.job_ids.push_back(facts.id);
+    // Before Spark 3.3, only jobs show what a session changed.
+    for (auto& [key, value] : properties.sql_settings) {
+      const auto at_start = facts_.settings.find(key);
+      if (at_start == facts_.settings.end() || at_start->second != value) owner.settings.emplace(key, std::move(value));
+    }
+  }
+  if (state.ended) settle_stages_of(facts);
+  return true;
+}
+
+bool ApplicationBuilder::on(event::JobEnd& end) {
+  JobState& state = job(end.id);
+  if (std::exchange(state.ended, true)) return false;
+  see_time(end.time_ms);
+  state.facts.completed_ms = end.time_ms;
+  state.facts.status = end.succeeded ? JobStatus::succeeded : JobStatus::failed;
+  state.facts.error = texts_.keep(std::move(end.error));
+  settle_stages_of(state.facts);
+  return true;
+}
+
+// A stage that is still pending when its job ends was skipped.
+void ApplicationBuilder::settle_stages_of(Job& ended) {
+  for (const std::int32_t stage_id : ended.stage_ids) {
+    const auto [first, last] = live_jobs_by_stage_.equal_range(stage_id);
+    const auto own = std::find_if(first, last, [&](const auto& entry) { return entry.second == ended.id; });
+    if (own != last) live_jobs_by_stage_.erase(own);
+
+    for (auto entry = stages_.lower_bound({stage_id, INT32_MIN});
+         entry != stages_.end() && entry->first.stage_id == stage_id; ++entry) {
+      StageAttempt& attempt = entry->second.facts();
+      if (attempt.status != StageStatus::pending) continue;
+      attempt.status = StageStatus::skipped;
+      ++ended.skipped_stages;
+      ended.skipped_tasks += attempt.num_tasks;
+    }
+  }
+}
+
+bool ApplicationBuilder::on(event::StageSubmitted& submitted) {
+  StageBuilder& builder = stage(submitted.info.key);
+  see_time(submitted.info.submitted_ms);
+  learn_identity(submitted.properties);
+  if (!builder.submit(std::move(submitted), texts_)) return false;
+
+  StageAttempt& facts = builder.facts();
+  const auto [first, last] = live_jobs_by_stage_.equal_range(facts.key.stage_id);
+  if (first != last) facts.job_ids.clear();
+  for (auto entry = first; entry != last; ++entry) {
+    facts.job_ids.push_back(entry->second);
+    if (!facts.query_id) facts.query_id = job(entry->second).facts.query_id;
+  }
+  join_query(builder, facts.query_id);
+  return true;
+}
+
+bool ApplicationBuilder::on(event::StageCompleted& completed) {
+  see_time(completed.info.completed_ms);
+  StageBuilder& builder = stage(completed.info.key);
+  join_query(builder, builder.facts().query_id);
+  return builder.complete(std::move(completed.info), texts_);
+}
+
+bool ApplicationBuilder::on(event::QueryStart& start) {
+  see_time(start.time_ms);
+  QueryBuilder& builder = query(start.first_plan.query_id);
+  return builder.start(std::move(start), texts_);
+}
+
+bool ApplicationBuilder::on(event::PlanUpdate& update) {
+  if (replaying_) return false;
+  QueryBuilder& builder = query(update.query_id);
+  builder.replan(std::move(update), texts_);
+  return true;
+}
+
+bool ApplicationBuilder::on(event::QueryEnd& end) {
+  see_time(end.time_ms);
+  QueryBuilder& builder = query(end.query_id);
+  return builder.end(std::move(end), texts_);
+}
+
+bool ApplicationBuilder::on(event::DriverUpdates& driver) {
+  if (replaying_) return false;
+  query(driver.query_id).add_driver_updates(driver.updates, texts_);
+  return true;
+}
+
+Application ApplicationBuilder::finish() && {
+  if (facts_.start_ms == 0) facts_.start_ms = std::min(earliest_ms_, latest_ms_);
+  if (facts_.end_ms == 0) facts_.end_ms = latest_ms_;
+  facts_.end_ms = std::max(facts_.end_ms, facts_.start_ms);
+  if (const auto named = facts_.settings.find("spark.app.id"); facts_.id.empty() && named != facts_.settings.end())
+    facts_.id = named->second;
+
+  add_running_tasks();
+  for (auto& [key, builder] : stages_) {
+    if (builder.facts().tasks.size() > 0) join_query(builder, builder.facts().query_id);
+  }
+  note_losses();
+
+  for (auto& [id, builder] : queries_) {
+    Query finished = builder.finish(texts_);
+    if (builder.was_started() || !finished.plans.empty()) facts_.queries.push_back(std::move(finished));
+  }
+  for (auto& [id, state] : jobs_) {
+    if (state.started) facts_.jobs.push_back(std::move(state.facts));
+  }
+  facts_.stages.reserve(stages_.size());
+  for (auto& [key, builder] : stages_) {
+    if (!stages_in_queries_.contains(&builder)) builder.facts().accumulators.clear();
+    builder.release_spare_memory();
+    facts_.stages.push_back(std::move(builder.facts()));
+  }
+  facts_.executors = executors_.finish(facts_.settings);
+  facts_.not_reported = unreported_metrics(facts_, valid_metrics_);
+  return std::move(facts_);
+}
+
+}  // namespace skewscope

@@ -1,0 +1,95 @@
+#include "analyzer/eventlog/build/executor_roster.h"
+
+#include <algorithm>
+
+#include "analyzer/model/text.h"
+
+namespace skewscope {
+
+std::size_t ExecutorRoster::position_of(const std::string& id, const std::string& host) {
+  const auto [entry, is_new] = positions_.try_emplace(id, executors_.size());
+  if (is_new) {
+    require_within(positions_.size(), max_executors_, "executors");
+    constexpr std::size_t max_name_bytes = 255;
+    executors_.push_back({.id = first_line(id, max_name_bytes), .host = first_line(host, max_name_bytes)});
+  }
+  return entry->second;
+}
+
+Executor& ExecutorRoster::enrol(const std::string& id, const std::string& host, std::int64_t time_ms) {
+  Executor& executor = executors_[position_of(id, host)];
+  if (!std::exchange(executor.registered, true)) executor.added_ms = time_ms;
+  // An executor that was given up for dead can register again.
+  if (executor.removed_ms && *executor.removed_ms < time_ms) {
+    executor.removed_ms.reset();
+    executor.remove_reason.clear();
+  }
+  return executor;
+}
+
+bool ExecutorRoster::add(const event::ExecutorAdded& event) {
+  Executor& executor = enrol(event.id, event.host, event.time_ms);
+  executor.resource_profile_id = event.resource_profile_id;
+  return std::exchange(executor.cores, std::max(event.cores, 0)) == 0;
+}
+
+bool ExecutorRoster::add(const event::BlockManagerAdded& event) {
+  Executor& executor = enrol(event.executor_id, event.host, event.time_ms);
+  executor.max_storage_bytes = event.max_bytes;
+  return std::exchange(executor.port, event.port) == 0;
+}
+
+bool ExecutorRoster::add(const event::ResourceProfile& event) {
+  require_within(task_cpus_by_profile_.size(), max_executors_, "resource profiles");
+  return task_cpus_by_profile_.emplace(event.id, event.task_cpus).second;
+}
+
+bool ExecutorRoster::remove(event::ExecutorRemoved event, TextKeeper& texts) {
+  Executor& executor = executors_[position_of(event.id, {})];
+  if (executor.removed_ms) return false;
+  executor.removed_ms = event.time_ms;
+  executor.remove_reason = texts.keep(std::move(event.reason));
+  return true;
+}
+
+void ExecutorRoster::raise_peaks(const event::ExecutorMetrics& event) {
+  executors_[position_of(event.executor_id, {})].peaks.raise_to(event.peaks);
+}
+
+void ExecutorRoster::start_task(std::size_t position) {
+  Executor& executor = executors_[position];
+  if (executor.removed_ms) return;
+  ++executor.total_tasks;
+  ++executor.active_tasks;
+}
+
+void ExecutorRoster::end_task(std::size_t position, const event::TaskEnd& task, TaskStatus status, bool was_active) {
+  Executor& executor = executors_[position];
+  if (executor.removed_ms) return;
+  if (was_active) --executor.active_tasks;
+  if (status == TaskStatus::success) ++executor.complete_tasks;
+  if (status == TaskStatus::failed) ++executor.failed_tasks;
+  const auto add = [](std::int64_t& total, std::int64_t value) { total = saturating_add(total, value); };
+  add(executor.task_ms, std::max<std::int64_t>(task.finish_ms - task.start.launch_ms, 0));
+  if (task.outcome.reason == "Resubmitted") return;
+
+  const auto metric = [&](Metric which) { return task.metrics[index_of(which)]; };
+  add(executor.gc_ms, metric(Metric::gc_ms));
+  add(executor.input_bytes, metric(Metric::input_bytes));
+  add(executor.shuffle_read_bytes, metric(Metric::local_bytes) + metric(Metric::remote_bytes));
+  add(executor.shuffle_write_bytes, metric(Metric::shuffle_write_bytes));
+  executor.peaks.raise_to(task.executor_peaks);
+}
+
+std::vector<Executor> ExecutorRoster::finish(const Settings& settings) {
+  const auto configured = settings.find("spark.task.cpus");
+  const std::int64_t default_cpus = configured == settings.end() ? 1 : parse_integer(configured->second).value_or(1);
+  for (Executor& executor : executors_) {
+    const std::int32_t profile_cpus = task_cpus_by_profile_[executor.resource_profile_id];
+    executor.slots = static_cast<std::int32_t>(
+        executor.cores / std::max<std::int64_t>(profile_cpus > 0 ? profile_cpus : default_cpus, 1));
+  }
+  return std::move(executors_);
+}
+
+}  // namespace skewscope

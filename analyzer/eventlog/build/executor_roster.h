@@ -1,0 +1,41 @@
+// Gathers the executors, with the totals that the History Server keeps for each.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
+
+#include "analyzer/eventlog/build/text_keeper.h"
+#include "analyzer/eventlog/parse/events.h"
+
+namespace skewscope {
+
+class ExecutorRoster {
+ public:
+  explicit ExecutorRoster(std::int64_t max_executors) : max_executors_(max_executors) {}
+
+  // Each is false for a repeated event.
+  bool add(const event::ExecutorAdded& event);
+  bool add(const event::BlockManagerAdded& event);
+  bool add(const event::ResourceProfile& event);
+  bool remove(event::ExecutorRemoved event, TextKeeper& texts);
+
+  void raise_peaks(const event::ExecutorMetrics& event);
+
+  // The executor's position in Application::executors.
+  std::size_t position_of(const std::string& id, const std::string& host);
+
+  void start_task(std::size_t position);
+  void end_task(std::size_t position, const event::TaskEnd& task, TaskStatus status, bool was_active);
+
+  std::vector<Executor> finish(const Settings& settings);
+
+ private:
+  Executor& enrol(const std::string& id, const std::string& host, std::int64_t time_ms);
+
+  std::vector<Executor> executors_;
+  boost::unordered_flat_map<std::string, std::size_t> positions_;
+  std::map<std::int32_t, std::int32_t> task_cpus_by_profile_;
+  std::int64_t max_executors_;
+};
+
+}  // namespace skewscope

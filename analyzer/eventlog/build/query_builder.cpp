@@ -1,0 +1,256 @@
+#include "analyzer/eventlog/build/query_builder.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "analyzer/model/operators.h"
+
+namespace skewscope {
+namespace {
+
+using IdSet = boost::unordered_flat_set<std::int64_t>;
+
+std::int64_t footprint(const Plan& plan) {
+  std::size_t bytes = 0;
+  for (const PlanNode& node : plan.nodes)
+    bytes += sizeof node + node.name.size() + node.text.size() + (node.metrics.size() * sizeof(PlanMetric));
+  return static_cast<std::int64_t>(bytes);
+}
+
+IdSet accumulators_of(const Plan& plan) {
+  IdSet ids;
+  for (const PlanNode& node : plan.nodes) {
+    for (const PlanMetric& metric : node.metrics) ids.insert(metric.accumulator_id);
+  }
+  return ids;
+}
+
+struct MetricUse {
+  bool total_only = false;
+  bool per_task = false;
+};
+
+boost::unordered_flat_map<std::int64_t, MetricUse> metric_uses(const std::vector<Plan>& plans) {
+  boost::unordered_flat_map<std::int64_t, MetricUse> uses;
+  for (const Plan& plan : plans) {
+    std::vector<SqlMetric> meanings;
+    meanings.reserve(plan.metric_kinds.size());
+    for (const MetricKind& kind : plan.metric_kinds) meanings.push_back(meaning_of(kind.name));
+    for (const PlanNode& node : plan.nodes) {
+      if (node.metrics.empty()) continue;
+      const NodeKind node_kind = kind_of(node);
+      for (const PlanMetric& metric : node.metrics) {
+        uses[metric.accumulator_id] = {plan.metric_kinds[metric.kind].type == "sum",
+                                       is_read_per_task(node_kind, meanings[metric.kind])};
+      }
+    }
+  }
+  return uses;
+}
+
+// Spark counts the first success of each task index.
+std::vector<std::uint32_t> counted_rows(const TaskTable& tasks) {
+  std::vector<std::uint32_t> rows;
+  IdSet indices;
+  const bool has_retries = tasks.size() > 0 && !tasks.column(TaskField::attempt).is_constant();
+  for (std::uint32_t row = 0; row < tasks.size(); ++row) {
+    if (tasks.status(row) != TaskStatus::success) continue;
+    if (!has_retries || indices.insert(tasks.get(TaskField::index, row)).second) rows.push_back(row);
+  }
+  return rows;
+}
+
+struct StageShare {
+  const StageAttempt* stage;
+  const StageAccumulator* accumulator;
+  const std::vector<std::uint32_t>* rows;
+};
+
+void set_distribution(SqlMetricValue& summary, std::vector<std::int64_t>& values, std::int64_t zeros) {
+  if (values.empty()) return;
+  summary.min = zeros > 0 ? 0 : std::ranges::min(values);
+  const std::int64_t middle = (summary.count / 2) - zeros;
+  if (middle < 0) return;
+  std::ranges::nth_element(values, values.begin() + middle);
+  summary.median = values[static_cast<std::size_t>(middle)];
+}
+
+// Spark starts every task's value at zero, so tasks that reported nothing count as zeros.
+SqlMetricValue summarise_shares(std::span<const StageShare> shares, MetricUse use, std::vector<std::int64_t>& values) {
+  SqlMetricValue summary{.accumulator_id = shares.front().accumulator->accumulator_id};
+  values.clear();
+  for (const auto& [stage, accumulator, rows] : shares) {
+    summary.total = saturating_add(summary.total, accumulator->total);
+    summary.count += std::max(stage->num_tasks, std::ssize(*rows));
+    if (use.total_only) continue;
+    for (const std::uint32_t row : *rows) {
+      const std::int64_t value = accumulator->per_task[row];
+      if (value < 0) continue;
+      if (value > summary.max || values.empty()) {
+        summary.max = value;
+        summary.max_stage_id = stage->key.stage_id;
+        summary.max_attempt_id = stage->key.attempt_id;
+        summary.max_task_id = stage->tasks.get(TaskField::task_id, row);
+      }
+      values.push_back(value);
+    }
+  }
+  set_distribution(summary, values, summary.count - std::ssize(values));
+  return summary;
+}
+
+}  // namespace
+
+bool QueryBuilder::start(event::QueryStart event, TextKeeper& texts) {
+  if (std::exchange(started_, true)) return false;
+  facts_.root_id = event.root_id.value_or(facts_.id);
+  facts_.description = texts.share(std::move(event.description));
+  facts_.details = texts.share(std::move(event.details));
+  facts_.start_ms = event.time_ms;
+  facts_.settings.merge(event.settings);
+  if (facts_.plans.empty()) replan(std::move(event.first_plan), texts);
+  return true;
+}
+
+bool QueryBuilder::end(event::QueryEnd event, TextKeeper& texts) {
+  if (facts_.end_ms) return false;
+  facts_.end_ms = event.time_ms;
+  facts_.error = texts.keep(std::move(event.error));
+  // With events still to come, the fold waits for the end of the log.
+  const bool all_in = std::ranges::all_of(stages_, [](StageBuilder* stage) {
+    const StageAttempt& facts = stage->facts();
+    return stage->is_closed() && (facts.status != StageStatus::complete || facts.complete_tasks >= facts.num_tasks);
+  });
+  if (started_ && all_in && !stages_.empty()) fold_task_metrics(texts);
+  return true;
+}
+
+bool QueryBuilder::is_needed_by_stages(const Plan& old_plan, const Plan& new_plan) const {
+  if (stages_.empty()) return false;
+  const IdSet kept = accumulators_of(new_plan);
+  IdSet dropped;
+  for (const PlanNode& node : old_plan.nodes) {
+    for (const PlanMetric& metric : node.metrics) {
+      if (!kept.contains(metric.accumulator_id)) dropped.insert(metric.accumulator_id);
+    }
+  }
+  return std::ranges::any_of(stages_, [&](StageBuilder* stage) {
+    return std::ranges::any_of(stage->facts().accumulators,
+                               [&](const StageAccumulator& used) { return dropped.contains(used.accumulator_id); });
+  });
+}
+
+void QueryBuilder::replan(event::PlanUpdate update, TextKeeper& texts) {
+  if (update.plan.nodes.empty()) return;
+  if (!facts_.plans.empty() && !is_needed_by_stages(facts_.plans.back(), update.plan)) {
+    texts.charge(-footprint(facts_.plans.back()));
+    facts_.plans.pop_back();
+  }
+  texts.charge(footprint(update.plan) + std::ssize(update.plan_text) - std::ssize(facts_.plan_text));
+  facts_.plans.push_back(std::move(update.plan));
+  facts_.plan_text = std::move(update.plan_text);
+}
+
+void QueryBuilder::add_driver_updates(const std::vector<event::AccumulatorUpdate>& updates, TextKeeper& texts) {
+  const std::size_t metrics_before = driver_values_.size();
+  for (const event::AccumulatorUpdate& update : updates) driver_values_[update.id].push_back(update.value);
+  texts.charge(static_cast<std::int64_t>((updates.size() * sizeof(std::int64_t)) +
+                                         ((driver_values_.size() - metrics_before) * sizeof(DriverMetric))));
+}
+
+void QueryBuilder::add_stage(StageBuilder& stage) {
+  stages_.push_back(&stage);
+  if (folded_) stage.stop_taking_sql_updates();
+}
+
+void QueryBuilder::fold_task_metrics(TextKeeper& texts) {
+  folded_ = true;
+  if (stages_.empty()) return;
+  const auto uses = metric_uses(facts_.plans);
+  std::ranges::sort(stages_, {}, [](StageBuilder* stage) { return stage->facts().key; });
+
+  std::vector<std::vector<std::uint32_t>> rows(stages_.size());
+  std::vector<StageShare> shares;
+  for (std::size_t at = 0; at < stages_.size(); ++at) {
+    StageAttempt& stage = stages_[at]->facts();
+    stages_[at]->stop_taking_sql_updates();
+    for (const StageAccumulator& accumulator : stage.accumulators) texts.charge(-std::ssize(accumulator.per_task));
+    std::erase_if(stage.accumulators,
+                  [&](const StageAccumulator& accumulator) { return !uses.contains(accumulator.accumulator_id); });
+    rows[at] = counted_rows(stage.tasks);
+    // Spark's SQL tab shows only the last attempt of each stage.
+    const bool is_last_attempt =
+        at + 1 == stages_.size() || stages_[at + 1]->facts().key.stage_id != stage.key.stage_id;
+    for (StageAccumulator& accumulator : stage.accumulators) {
+      for (const std::uint32_t row : rows[at])
+        accumulator.total = saturating_add(accumulator.total, std::max<std::int64_t>(accumulator.per_task[row], 0));
+      if (is_last_attempt) shares.push_back({&stage, &accumulator, &rows[at]});
+    }
+  }
+
+  const auto id_of = [](const StageShare& share) { return share.accumulator->accumulator_id; };
+  std::ranges::stable_sort(shares, {}, id_of);
+  std::vector<std::int64_t> values;
+  for (auto first = shares.begin(); first != shares.end();) {
+    const auto last =
+        std::find_if(first, shares.end(), [&](const StageShare& share) { return id_of(share) != id_of(*first); });
+    facts_.metric_values.push_back(summarise_shares({first, last}, uses.at(id_of(*first)), values));
+    first = last;
+  }
+
+  for (StageBuilder* stage : stages_) {
+    for (StageAccumulator& accumulator : stage->facts().accumulators) {
+      if (!uses.at(accumulator.accumulator_id).per_task) accumulator.per_task = {};
+      accumulator.per_task.shrink_to_fit();
+    }
+  }
+}
+
+void QueryBuilder::fold_driver_metrics() {
+  std::vector<SqlMetricValue>& all = facts_.metric_values;
+  const std::ptrdiff_t from_tasks = std::ssize(all);
+  for (auto& [id, column] : driver_values_) {
+    std::vector<std::int64_t> values = column.values();
+    std::erase_if(values, [](std::int64_t value) { return value < 0; });
+    facts_.driver_metrics.push_back({id, std::move(column)});
+    if (values.empty()) continue;
+
+    SqlMetricValue summary{.accumulator_id = id, .count = std::ssize(values), .max = std::ranges::max(values)};
+    for (const std::int64_t value : values) summary.total = saturating_add(summary.total, value);
+    set_distribution(summary, values, 0);
+
+    const auto both =
+        std::ranges::lower_bound(all.begin(), all.begin() + from_tasks, id, {}, &SqlMetricValue::accumulator_id);
+    if (both == all.begin() + from_tasks || both->accumulator_id != id) {
+      all.push_back(summary);
+      continue;
+    }
+    // Both set it, which is rare. The median stays the tasks'.
+    both->total = saturating_add(both->total, summary.total);
+    both->count += summary.count;
+    both->min = std::min(both->min, summary.min);
+    if (summary.max > both->max) *both = {id, both->total, both->count, both->min, both->median, summary.max};
+  }
+  std::ranges::inplace_merge(all, all.begin() + from_tasks, {}, &SqlMetricValue::accumulator_id);
+}
+
+Query QueryBuilder::finish(TextKeeper& texts) {
+  if (!folded_) fold_task_metrics(texts);
+  fold_driver_metrics();
+
+  // Plans are redacted last, because AQE replaces most of them.
+  texts.charge(-std::ssize(facts_.plan_text));
+  facts_.plan_text = texts.keep(std::move(facts_.plan_text));
+  facts_.settings = texts.keep(std::move(facts_.settings));
+  for (Plan& plan : facts_.plans) {
+    texts.charge(-footprint(plan));
+    for (PlanNode& node : plan.nodes) {
+      node.name = texts.keep(std::move(node.name));
+      node.text = texts.keep(std::move(node.text));
+      node.metadata = texts.keep(std::move(node.metadata));
+    }
+  }
+  return std::move(facts_);
+}
+
+}  // namespace skewscope

@@ -1,0 +1,141 @@
+#include "analyzer/eventlog/build/stage_builder.h"
+
+#include <algorithm>
+
+#include "analyzer/model/text.h"
+
+namespace skewscope {
+
+TaskStatus status_of(const TaskFailure& outcome) {
+  if (outcome.reason == "Success") return TaskStatus::success;
+  return outcome.reason == "TaskKilled" || outcome.reason == "TaskCommitDenied" ? TaskStatus::killed
+                                                                                : TaskStatus::failed;
+}
+
+void StageBuilder::describe(event::StageInfo&& info, TextKeeper& texts) {
+  facts_.num_tasks = info.num_tasks;
+  if (std::exchange(described_, true)) return;
+  facts_.name = texts.share(std::move(info.name));
+  facts_.details = texts.share(std::move(info.details));
+  facts_.resource_profile_id = info.resource_profile_id;
+  facts_.parent_ids = std::move(info.parent_ids);
+
+  std::vector<std::int32_t> own_ids;
+  std::vector<std::int32_t> read_ids;
+  facts_.rdds.reserve(info.rdds.size());
+  for (event::RddInfo& rdd : std::move(info).rdds) {
+    facts_.rdds.push_back({rdd.id, texts.share(std::move(rdd.name)), texts.share(std::move(rdd.scope)),
+                           texts.share(std::move(rdd.call_site)), rdd.cached});
+    own_ids.push_back(rdd.id);
+    read_ids.insert(read_ids.end(), rdd.parent_ids.begin(), rdd.parent_ids.end());
+  }
+  texts.charge(std::ssize(facts_.rdds) * std::int64_t{sizeof(Rdd)});
+  std::ranges::sort(own_ids);
+  std::ranges::sort(read_ids);
+  read_ids.erase(std::ranges::unique(read_ids).begin(), read_ids.end());
+  std::ranges::set_difference(read_ids, own_ids, std::back_inserter(facts_.input_rdd_ids));
+}
+
+void StageBuilder::list_in_job(event::StageInfo info, TextKeeper& texts) {
+  if (submitted_ || completed_) return;
+  describe(std::move(info), texts);
+  if (facts_.status == StageStatus::skipped) facts_.status = StageStatus::pending;
+}
+
+bool StageBuilder::submit(event::StageSubmitted event, TextKeeper& texts) {
+  if (std::exchange(submitted_, true)) return false;
+  if (!completed_) facts_.status = StageStatus::active;
+  if (!facts_.submitted_ms) facts_.submitted_ms = event.info.submitted_ms;
+  facts_.description = texts.share(std::move(event.properties.description));
+  facts_.scheduling_pool = texts.share(std::move(event.properties.pool));
+  if (event.properties.query_id) facts_.query_id = event.properties.query_id;
+  describe(std::move(event.info), texts);
+  return true;
+}
+
+bool StageBuilder::complete(event::StageInfo info, TextKeeper& texts) {
+  if (std::exchange(completed_, true)) return false;
+  facts_.submitted_ms = info.submitted_ms;
+  facts_.completed_ms = info.completed_ms;
+  // Before Spark 2.3 only this event tells whether the stage ran (SPARK-20205).
+  facts_.status = info.submitted_ms ? StageStatus::complete : StageStatus::skipped;
+  if (info.failure_reason) {
+    facts_.status = StageStatus::failed;
+    facts_.failure_reason = texts.keep(std::move(*info.failure_reason));
+  }
+  describe(std::move(info), texts);
+  close_if_done();
+  return true;
+}
+
+void StageBuilder::close_if_done() {
+  if (closed_ || !completed_ || facts_.active_tasks > 0) return;
+  closed_ = true;
+  ended_ = decltype(ended_)();
+  release_spare_memory();
+}
+
+void StageBuilder::release_spare_memory() {
+  for (Column& column : facts_.tasks.columns) column.shrink_to_fit();
+}
+
+std::optional<TaskStatus> StageBuilder::status_of_ended(std::int64_t task_id) {
+  const TaskTable& tasks = facts_.tasks;
+  for (std::size_t row = ended_.size(); row < tasks.size(); ++row)
+    ended_.emplace(tasks.get(TaskField::task_id, row), tasks.status(row));
+  const auto found = ended_.find(task_id);
+  return found == ended_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void StageBuilder::start_task() {
+  if (closed_) return;
+  ++facts_.active_tasks;
+  if (!completed_) facts_.status = StageStatus::active;
+}
+
+bool StageBuilder::count_end(const event::TaskEnd& task, TaskStatus status, bool was_active) {
+  // A task that finished before its stage did is only out of place in the file.
+  const bool only_misplaced = status == TaskStatus::success && task.finish_ms <= facts_.completed_ms;
+  if (closed_ && !only_misplaced) return false;
+  if (!completed_) facts_.status = StageStatus::active;
+  if (status == TaskStatus::success) ++facts_.complete_tasks;
+  if (status == TaskStatus::failed) ++facts_.failed_tasks;
+  if (status == TaskStatus::killed) ++facts_.killed_tasks;
+  if (was_active && !closed_) --facts_.active_tasks;
+  facts_.executor_peaks.raise_to(task.executor_peaks);
+  close_if_done();
+  return true;
+}
+
+void StageBuilder::count_resubmission() {
+  if (closed_) return;
+  ++facts_.failed_tasks;
+  ++facts_.resubmitted_tasks;
+}
+
+void StageBuilder::add_row(const TaskRow& row) { facts_.tasks.push_back(row); }
+
+std::int64_t StageBuilder::add_sql_updates(const std::vector<event::AccumulatorUpdate>& updates) {
+  if (!takes_sql_updates_ || (submitted_ && !facts_.query_id)) return 0;
+  // The widest real plans have a few thousand metrics in a stage.
+  constexpr std::size_t max_accumulators = 50'000;
+  const std::size_t row = facts_.tasks.size() - 1;
+  auto& all = facts_.accumulators;
+  std::int64_t cells = 0;
+  auto place = all.begin();
+  for (const event::AccumulatorUpdate& update : updates) {
+    // Tasks list the same ids in rising order, so the next one is nearly always the one wanted.
+    if (place == all.end() || place->accumulator_id != update.id) {
+      place = std::ranges::lower_bound(all, update.id, {}, &StageAccumulator::accumulator_id);
+      if (place == all.end() || place->accumulator_id != update.id) {
+        if (all.size() == max_accumulators) continue;
+        place = all.insert(place, {.accumulator_id = update.id});
+      }
+    }
+    Column& column = (place++)->per_task;
+    for (; column.size() <= row; ++cells) column.push_back(column.size() < row ? -1 : update.value);
+  }
+  return cells;
+}
+
+}  // namespace skewscope

@@ -1,0 +1,56 @@
+// Gathers one stage attempt, counting its tasks as Spark's AppStatusListener does.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <optional>
+
+#include "analyzer/eventlog/build/text_keeper.h"
+#include "analyzer/eventlog/parse/events.h"
+
+namespace skewscope {
+
+class StageBuilder {
+ public:
+  explicit StageBuilder(StageKey key) { facts_.key = key; }
+
+  StageAttempt& facts() { return facts_; }
+  bool was_submitted() const { return submitted_; }
+
+  // Spark stops counting once a stage has finished and has no active task.
+  bool is_closed() const { return closed_; }
+
+  void list_in_job(event::StageInfo info, TextKeeper& texts);
+  // These two are false for a repeated event.
+  bool submit(event::StageSubmitted event, TextKeeper& texts);
+  bool complete(event::StageInfo info, TextKeeper& texts);
+
+  std::optional<TaskStatus> status_of_ended(std::int64_t task_id);
+  void start_task();
+  // False when the end came too late to count.
+  bool count_end(const event::TaskEnd& task, TaskStatus status, bool was_active);
+  void count_resubmission();
+  void add_row(const TaskRow& row);
+
+  // For the last row. Gives the bytes that this took.
+  std::int64_t add_sql_updates(const std::vector<event::AccumulatorUpdate>& updates);
+  void stop_taking_sql_updates() { takes_sql_updates_ = false; }
+
+  void release_spare_memory();
+
+ private:
+  void describe(event::StageInfo&& info, TextKeeper& texts);
+  void close_if_done();
+
+  StageAttempt facts_;
+  // Dropped when the stage closes, and built again if an event still comes.
+  boost::unordered_flat_map<std::int64_t, TaskStatus> ended_;
+  bool described_ = false;
+  bool submitted_ = false;
+  bool completed_ = false;
+  bool closed_ = false;
+  bool takes_sql_updates_ = true;
+};
+
+TaskStatus status_of(const TaskFailure& outcome);
+
+}  // namespace skewscope

@@ -1,0 +1,61 @@
+// Streams of bytes: files, and the buffer that lets a reader look ahead.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace skewscope {
+
+class ByteSource {
+ public:
+  ByteSource() = default;
+  ByteSource(const ByteSource&) = delete;
+  ByteSource& operator=(const ByteSource&) = delete;
+  virtual ~ByteSource() = default;
+
+  // Fills the start of a non-empty buffer and returns how many bytes: zero only at the end.
+  virtual std::size_t read(std::span<char> buffer) = 0;
+};
+
+// Read with read(2), never mapped: a log can be truncated while it is open.
+class FileSource final : public ByteSource {
+ public:
+  using OnRead = std::function<void(std::size_t bytes)>;
+
+  // The path "-" is standard input.
+  explicit FileSource(const std::filesystem::path& path, OnRead on_read = {});
+  ~FileSource() override;
+
+  std::size_t read(std::span<char> buffer) override;
+
+ private:
+  int descriptor_;
+  OnRead on_read_;
+};
+
+class BufferedSource final : public ByteSource {
+ public:
+  explicit BufferedSource(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {}
+
+  // The unread bytes at hand: at least `wanted`, unless the stream ends sooner. Valid until the next call.
+  std::string_view peek(std::size_t wanted);
+  void skip(std::size_t peeked) { start_ += peeked; }
+
+  // Skips to the next occurrence of marker, or to the end.
+  void skip_to(std::string_view marker);
+
+  std::size_t read(std::span<char> buffer) override;
+
+ private:
+  std::unique_ptr<ByteSource> source_;
+  std::vector<char> buffer_;
+  std::size_t start_ = 0;
+  std::size_t end_ = 0;
+};
+
+}  // namespace skewscope

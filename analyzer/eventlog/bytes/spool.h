@@ -1,0 +1,34 @@
+// Scratch space for an archive's rolled parts, which must be read in an order that the archive need not keep.
+// The file has no name, so it is gone when the process ends, however it ends.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+#include "analyzer/eventlog/bytes/byte_source.h"
+
+namespace skewscope {
+
+class Spool {
+ public:
+  // An empty folder means the system's temporary one.
+  explicit Spool(const std::filesystem::path& folder);
+  Spool(const Spool&) = delete;
+  Spool& operator=(const Spool&) = delete;
+  ~Spool();
+
+  std::int64_t size() const { return size_; }
+  void append(std::string_view bytes);
+
+  // Valid while the spool lives.
+  std::unique_ptr<ByteSource> open(std::int64_t offset, std::int64_t bytes) const;
+
+ private:
+  int descriptor_ = -1;
+  std::int64_t size_ = 0;
+};
+
+}  // namespace skewscope

@@ -1,0 +1,108 @@
+// There is no reader thread and no builder thread. Each worker reads a chunk under a lock, parses it while it
+// is still in cache, and then consumes whatever is next in order, unless another worker is already doing so.
+#include "analyzer/eventlog/parallel_parse.h"
+
+#include <sched.h>
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <thread>
+
+namespace skewscope {
+namespace {
+
+class OrderedWork {
+ public:
+  OrderedWork(LineChunker& chunker, unsigned threads, const std::function<void(ChunkResult&)>& consume)
+      : chunker_(chunker), consume_(consume), max_waiting_(std::size_t{threads} * 16) {}
+
+  // Works until the log ends, or until max_chunks have been read. Gives whether there may be more.
+  bool work(std::size_t max_chunks = SIZE_MAX) noexcept {
+    try {
+      ChunkParser parser;
+      ChunkBuffer buffer;
+      for (std::size_t done = 0; done < max_chunks; ++done) {
+        if (!wait_for_room()) return false;
+        std::unique_lock reading(read_mutex_);
+        if (read_failed_ || chunker_.at_end()) return false;
+        read_failed_ = true;
+        Chunk chunk = chunker_.next(buffer);
+        read_failed_ = false;
+        const std::size_t sequence = chunks_read_++;
+        const bool was_last = chunker_.at_end();
+        reading.unlock();
+
+        deliver(sequence, {parser.parse(chunk.text), chunk.part, std::ssize(chunk.text), std::move(chunk.damage)});
+        if (was_last) return false;
+      }
+      return true;
+    } catch (...) {
+      const std::lock_guard lock(order_mutex_);
+      if (!error_) error_ = std::current_exception();
+      room_.notify_all();
+      return false;
+    }
+  }
+
+  void rethrow() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  bool wait_for_room() {
+    std::unique_lock lock(order_mutex_);
+    room_.wait(lock, [&] { return error_ || waiting_.size() < max_waiting_; });
+    return !error_;
+  }
+
+  void deliver(std::size_t sequence, ChunkResult result) {
+    std::unique_lock lock(order_mutex_);
+    waiting_.emplace(sequence, std::move(result));
+    // While a chunk is being consumed, next_in_order_ is absent from waiting_, which keeps the others out.
+    while (!error_ && !waiting_.empty() && waiting_.begin()->first == next_in_order_) {
+      auto next = waiting_.extract(waiting_.begin());
+      lock.unlock();
+      consume_(next.mapped());
+      next = {};
+      lock.lock();
+      ++next_in_order_;
+      room_.notify_all();
+    }
+  }
+
+  LineChunker& chunker_;
+  const std::function<void(ChunkResult&)>& consume_;
+  std::size_t max_waiting_;
+
+  std::mutex read_mutex_;
+  std::size_t chunks_read_ = 0;
+  bool read_failed_ = false;
+
+  std::mutex order_mutex_;
+  std::condition_variable room_;
+  std::map<std::size_t, ChunkResult> waiting_;
+  std::size_t next_in_order_ = 0;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+void parse_in_order(LineChunker& chunker, unsigned threads, const std::function<void(ChunkResult&)>& consume) {
+  OrderedWork work(chunker, threads, consume);
+  // A log of one chunk is not worth a thread.
+  if (work.work(1)) {
+    std::vector<std::jthread> helpers;
+    for (unsigned started = 1; started < threads; ++started) helpers.emplace_back([&] { work.work(); });
+    work.work();
+  }
+  work.rethrow();
+}
+
+unsigned available_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return std::max(1U, std::thread::hardware_concurrency());
+  return static_cast<unsigned>(CPU_COUNT(&allowed));
+}
+
+}  // namespace skewscope

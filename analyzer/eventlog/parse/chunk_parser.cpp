@@ -1,0 +1,136 @@
+#include "analyzer/eventlog/parse/chunk_parser.h"
+
+#include <array>
+
+#include "analyzer/eventlog/parse/event_readers.h"
+#include "analyzer/model/text.h"
+
+namespace skewscope {
+namespace {
+
+static_assert(chunk_padding >= simdjson::SIMDJSON_PADDING);
+
+template <class Record>
+void append_event(json::Object& object, std::vector<event::Event>& events) {
+  read_event(object, std::get<Record>(events.emplace_back(std::in_place_type<Record>)));
+}
+
+struct EventType {
+  std::string_view name;
+  void (*append)(json::Object&, std::vector<event::Event>&);
+};
+
+constexpr auto event_types = std::to_array<EventType>({
+    {"SparkListenerTaskEnd", append_event<event::TaskEnd>},
+    {"SparkListenerTaskStart", append_event<event::TaskStart>},
+    {"SparkListenerStageSubmitted", append_event<event::StageSubmitted>},
+    {"SparkListenerStageCompleted", append_event<event::StageCompleted>},
+    {"SparkListenerJobStart", append_event<event::JobStart>},
+    {"SparkListenerJobEnd", append_event<event::JobEnd>},
+    {"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart", append_event<event::QueryStart>},
+    {"org.apache.spark.sql.execution.ui.SparkListenerSQLAdaptiveExecutionUpdate", append_event<event::PlanUpdate>},
+    {"org.apache.spark.sql.execution.ui.SparkListenerDriverAccumUpdates", append_event<event::DriverUpdates>},
+    {"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionEnd", append_event<event::QueryEnd>},
+    {"SparkListenerStageExecutorMetrics", append_event<event::ExecutorMetrics>},
+    {"SparkListenerExecutorMetricsUpdate", append_event<event::ExecutorMetrics>},
+    {"SparkListenerExecutorAdded", append_event<event::ExecutorAdded>},
+    {"SparkListenerExecutorRemoved", append_event<event::ExecutorRemoved>},
+    {"SparkListenerBlockManagerAdded", append_event<event::BlockManagerAdded>},
+    {"SparkListenerResourceProfileAdded", append_event<event::ResourceProfile>},
+    {"SparkListenerEnvironmentUpdate", append_event<event::Environment>},
+    {"SparkListenerApplicationStart", append_event<event::ApplicationStart>},
+    {"SparkListenerApplicationEnd", append_event<event::ApplicationEnd>},
+    {"SparkListenerLogStart", append_event<event::LogStart>},
+    {"DBCEventLoggingListenerMetadata", append_event<event::LogStart>},
+});
+
+std::string_view trimmed_line(std::string_view line) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  const auto is_space = [](char byte) { return byte == ' ' || byte == '\r' || byte == '\t'; };
+  while (!line.empty() && is_space(line.back())) line.remove_suffix(1);
+  while (!line.empty() && is_space(line.front())) line.remove_prefix(1);
+  return line;
+}
+
+}  // namespace
+
+class ChunkParser::Lines {
+ public:
+  ParsedChunk parse(std::string_view text) {
+    ParsedChunk chunk;
+    chunk.events.reserve(last_event_count_);
+    while (!text.empty()) {
+      const std::size_t line_break = text.find('\n');
+      const std::string_view raw = text.substr(0, line_break);
+      text.remove_prefix(std::min(text.size(), raw.size() + 1));
+      ++chunk.lines;
+
+      const std::string_view line = trimmed_line(raw);
+      if (!line.empty() && parse_line(line, chunk)) continue;
+      chunk.wasted_bytes += std::ssize(raw) + 1;
+      if (line.empty()) continue;
+      if (line_break == std::string_view::npos) chunk.ends_inside_event = true;
+      else chunk.malformed.add(chunk.lines);
+      salvage_last_event(line, chunk);
+    }
+    last_event_count_ = chunk.events.size() + (chunk.events.size() / 8);
+    // A parser keeps several times its longest line.
+    constexpr std::size_t max_idle_capacity = std::size_t{16} << 20;
+    if (parser_.capacity() > max_idle_capacity) parser_ = simdjson::ondemand::parser();
+    return chunk;
+  }
+
+ private:
+  // When a writer dies inside a line and another goes on, the next event starts on the same line.
+  void salvage_last_event(std::string_view line, ParsedChunk& chunk) {
+    const std::size_t start = line.rfind(R"({"Event":)");
+    if (start != std::string_view::npos && start > 0) parse_line(line.substr(start), chunk);
+  }
+
+  // On-Demand validates as it goes, so an event is kept only once its whole line has been walked.
+  bool parse_line(std::string_view line, ParsedChunk& chunk) {
+    if (!line.starts_with('{') || !line.ends_with('}')) return false;
+    const std::size_t events_before = chunk.events.size();
+    try {
+      simdjson::ondemand::document document;
+      auto error = parser_.iterate(line, line.size() + chunk_padding).get(document);
+      const bool needs_repair = error == simdjson::UTF8_ERROR;
+      if (needs_repair) {
+        repaired_ = valid_utf8(line);
+        repaired_.append(chunk_padding, '\n');
+        error = parser_.iterate(repaired_.data(), repaired_.size() - chunk_padding, repaired_.size()).get(document);
+      }
+      if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+      if (error != simdjson::SUCCESS) return false;
+      read_document(document, chunk.events);
+      if (needs_repair) chunk.invalid_utf8.add(chunk.lines);
+      return true;
+    } catch (const simdjson::simdjson_error&) {
+      chunk.events.resize(events_before);
+      return false;
+    }
+  }
+
+  static void read_document(simdjson::ondemand::document& document, std::vector<event::Event>& events) {
+    json::Object object = document.get_object();
+    const std::string_view name = object.find_field("Event").get_string();
+    const auto* const type = std::ranges::find(event_types, name, &EventType::name);
+    document.rewind();
+    object = document.get_object();
+    if (type != event_types.end()) type->append(object, events);
+    else json::each_member(object, [](json::Field&) {});
+    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) json::throw_malformed();
+  }
+
+  simdjson::ondemand::parser parser_;
+  std::string repaired_;
+  std::size_t last_event_count_ = 0;
+};
+
+ChunkParser::ChunkParser() : lines_(std::make_unique<Lines>()) {}
+ChunkParser::~ChunkParser() = default;
+
+ParsedChunk ChunkParser::parse(std::string_view padded_text) { return lines_->parse(padded_text); }
+
+}  // namespace skewscope

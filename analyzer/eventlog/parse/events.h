@@ -1,0 +1,192 @@
+// The events that Skewscope reads, as typed records. Text in them is not yet redacted.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "analyzer/model/application.h"
+
+namespace skewscope::event {
+
+// SparkListenerLogStart, or the metadata that opens each of Databricks' parts.
+struct LogStart {
+  std::string spark_version;
+  std::optional<std::int64_t> context_id;
+  std::int64_t rollover = 0;
+};
+
+struct ApplicationStart {
+  std::string id;
+  std::optional<std::string> attempt_id;
+  std::string name;
+  std::string user;
+  std::int64_t time_ms = 0;
+};
+
+struct ApplicationEnd {
+  std::int64_t time_ms = 0;
+  std::optional<std::int32_t> exit_code;
+};
+
+struct Environment {
+  std::map<std::string, Settings> sections;
+};
+
+struct ResourceProfile {
+  std::int32_t id = 0;
+  std::int32_t task_cpus = 0;
+};
+
+struct ExecutorAdded {
+  std::string id;
+  std::string host;
+  std::int32_t cores = 0;
+  std::int32_t resource_profile_id = 0;
+  std::int64_t time_ms = 0;
+};
+
+struct ExecutorRemoved {
+  std::string id;
+  std::string reason;
+  std::int64_t time_ms = 0;
+};
+
+struct BlockManagerAdded {
+  std::string executor_id;
+  std::string host;
+  std::int32_t port = 0;
+  std::int64_t max_bytes = 0;
+  std::int64_t time_ms = 0;
+};
+
+// From a heartbeat or a stage's end.
+struct ExecutorMetrics {
+  std::string executor_id;
+  std::optional<StageKey> stage;
+  ExecutorPeaks peaks;
+};
+
+struct RddInfo {
+  std::int32_t id = 0;
+  std::string name;
+  std::string scope;
+  std::string call_site;
+  std::vector<std::int32_t> parent_ids;
+  bool cached = false;
+};
+
+struct StageInfo {
+  StageKey key;
+  std::string name;
+  std::string details;
+  std::int64_t num_tasks = 0;
+  std::int32_t resource_profile_id = 0;
+  std::vector<std::int32_t> parent_ids;
+  std::vector<RddInfo> rdds;
+  std::optional<std::int64_t> submitted_ms;
+  std::optional<std::int64_t> completed_ms;
+  std::optional<std::string> failure_reason;
+};
+
+// The few job and stage properties that matter; the rest repeat the environment.
+struct Properties {
+  std::optional<std::int64_t> query_id;
+  std::string application_id;
+  std::string application_name;
+  std::string description;
+  std::string group;
+  std::string tags;
+  std::string pool;
+  bool streaming = false;
+  Settings sql_settings;
+};
+
+struct JobStart {
+  std::int32_t id = 0;
+  std::optional<std::int64_t> time_ms;
+  std::vector<StageInfo> stages;
+  std::vector<std::int32_t> stage_ids;
+  Properties properties;
+};
+
+struct JobEnd {
+  std::int32_t id = 0;
+  std::optional<std::int64_t> time_ms;
+  bool succeeded = false;
+  std::string error;
+};
+
+struct StageSubmitted {
+  StageInfo info;
+  Properties properties;
+};
+
+struct StageCompleted {
+  StageInfo info;
+};
+
+struct TaskStart {
+  StageKey stage;
+  std::int64_t task_id = -1;
+  std::int64_t launch_ms = 0;
+  std::int32_t index = 0;
+  std::int32_t attempt = 0;
+  std::int32_t partition_id = -1;
+  std::uint8_t locality = 0;
+  bool speculative = false;
+  std::string executor_id;
+  std::string host;
+};
+
+struct AccumulatorUpdate {
+  std::int64_t id = 0;
+  std::int64_t value = 0;
+};
+
+struct TaskEnd {
+  TaskStart start;
+  std::int64_t finish_ms = 0;
+  std::int64_t getting_result_ms = 0;  // when the driver began to fetch the result, or 0
+  TaskFailure outcome;                 // its reason is "Success" for most
+  MetricSet valid = 0;
+  MetricSet invalid = 0;  // present, but null, negative or no number
+  std::array<std::int64_t, logged_metric_count> metrics{};
+  std::vector<AccumulatorUpdate> sql_updates;
+  ExecutorPeaks executor_peaks;
+};
+
+struct PlanUpdate {
+  std::int64_t query_id = 0;
+  std::string plan_text;
+  Plan plan;
+};
+
+struct QueryStart {
+  PlanUpdate first_plan;
+  std::optional<std::int64_t> root_id;
+  std::string description;
+  std::string details;
+  Settings settings;
+  std::int64_t time_ms = 0;
+};
+
+struct QueryEnd {
+  std::int64_t query_id = 0;
+  std::int64_t time_ms = 0;
+  std::string error;
+};
+
+struct DriverUpdates {
+  std::int64_t query_id = 0;
+  std::vector<AccumulatorUpdate> updates;
+};
+
+using Event = std::variant<TaskStart, TaskEnd, LogStart, ApplicationStart, ApplicationEnd, Environment, ResourceProfile,
+                           ExecutorAdded, ExecutorRemoved, BlockManagerAdded, ExecutorMetrics, JobStart, JobEnd,
+                           StageSubmitted, StageCompleted, QueryStart, PlanUpdate, QueryEnd, DriverUpdates>;
+
+}  // namespace skewscope::event

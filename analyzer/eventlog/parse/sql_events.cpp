@@ -1,0 +1,166 @@
+// Events about SQL executions, and their plan trees.
+#include <boost/container_hash/hash.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "analyzer/eventlog/parse/event_readers.h"
+
+namespace skewscope {
+namespace {
+
+using json::Key;
+using json::Value;
+
+// Walks the tree with a stack of its own, since a plan can be thousands of levels deep.
+class PlanReader {
+ public:
+  Plan read(Value& root) && {
+    open_node(root, no_node);
+    while (!open_.empty()) {
+      if (open_.back().in_children) next_child();
+      else next_field();
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  // An iterator moves on only once everything inside its current value has been read.
+  template <class Iterator>
+  struct Cursor {
+    Iterator at;
+    Iterator end;
+    bool started = false;
+
+    bool advance() {
+      if (std::exchange(started, true)) ++at;
+      return at != end;
+    }
+  };
+
+  struct OpenNode {
+    NodeId id = no_node;
+    Cursor<simdjson::ondemand::object_iterator> fields;
+    Cursor<simdjson::ondemand::array_iterator> children;
+    bool in_children = false;
+  };
+
+  void open_node(Value& value, NodeId parent) {
+    json::Object object;
+    if (!json::is_present(value.get_object().get(object))) return;
+    // No real plan comes near this, and an empty object costs far more here than in the log.
+    constexpr NodeId max_nodes = 2'000'000;
+    const NodeId id = plan_.size();
+    if (id == max_nodes) json::throw_malformed();
+    plan_.nodes.emplace_back().parent = parent;
+    if (parent != no_node) plan_.nodes[static_cast<std::size_t>(parent)].children.push_back(id);
+    open_.push_back({.id = id, .fields = {object.begin().value(), object.end().value()}});
+  }
+
+  void next_child() {
+    OpenNode& open = open_.back();
+    open.in_children = open.children.advance();
+    if (!open.in_children) return;
+    Value child = (*open.children.at).value();
+    open_node(child, open.id);
+  }
+
+  void next_field() {
+    OpenNode& open = open_.back();
+    if (!open.fields.advance()) return open_.pop_back();
+    json::Field field = (*open.fields.at).take_value();
+    const Key key(field);
+    Value& value = field.value();
+    PlanNode& node = plan_.nodes[static_cast<std::size_t>(open.id)];
+    if (key == "nodeName") {
+      node.name = json::text(value);
+    } else if (key == "simpleString") {
+      node.text = json::text(value);
+    } else if (key == "metadata") {
+      node.metadata = json::settings(value);
+    } else if (key == "metrics") {
+      json::each_element(value, [&](Value& metric) { read_metric(metric, node); });
+    } else if (key == "children") {
+      simdjson::ondemand::array array;
+      open.in_children = json::is_present(value.get_array().get(array));
+      if (open.in_children) open.children = {array.begin().value(), array.end().value()};
+    }
+  }
+
+  void read_metric(Value& object, PlanNode& node) {
+    std::optional<std::int64_t> id;
+    KindKey kind;
+    json::each_field(object, [&](Key key, Value& value) {
+      if (key == "name") kind.first = json::text(value);
+      else if (key == "accumulatorId") id = json::integer(value);
+      else if (key == "metricType") kind.second = json::text(value);
+    });
+    if (!id) return;
+    const auto [known, is_new] = kinds_.try_emplace(kind, static_cast<std::uint32_t>(plan_.metric_kinds.size()));
+    if (is_new) plan_.metric_kinds.push_back({std::string(kind.first), std::string(kind.second)});
+    node.metrics.push_back({*id, known->second});
+  }
+
+  using KindKey = std::pair<std::string_view, std::string_view>;
+  struct HashOfName {
+    std::size_t operator()(const KindKey& kind) const { return std::hash<std::string_view>{}(kind.first); }
+  };
+
+  Plan plan_;
+  std::vector<OpenNode> open_;
+  boost::unordered_flat_map<KindKey, std::uint32_t, HashOfName> kinds_;
+};
+
+// Reads the execution id, which every SQL event must have, and passes the other fields on.
+template <class Visit>
+std::int64_t read_query_fields(json::Object& object, const Visit& visit) {
+  std::optional<std::int64_t> id;
+  json::each_field(object, [&](Key key, Value& value) {
+    if (key == "executionId") id = json::integer(value);
+    else visit(key, value);
+  });
+  return json::required(id);
+}
+
+void read_plan_field(Key key, Value& value, event::PlanUpdate& update) {
+  if (key == "physicalPlanDescription") update.plan_text = json::text(value);
+  else if (key == "sparkPlanInfo") update.plan = PlanReader().read(value);
+}
+
+}  // namespace
+
+void read_event(json::Object& object, event::QueryStart& query) {
+  query.first_plan.query_id = read_query_fields(object, [&](Key key, Value& value) {
+    if (key == "rootExecutionId") query.root_id = json::integer(value);
+    else if (key == "description") query.description = json::text(value);
+    else if (key == "details") query.details = json::text(value);
+    else if (key == "time") query.time_ms = json::timestamp(value).value_or(0);
+    else if (key == "modifiedConfigs") query.settings = json::settings(value);
+    else read_plan_field(key, value, query.first_plan);
+  });
+}
+
+void read_event(json::Object& object, event::PlanUpdate& update) {
+  update.query_id = read_query_fields(object, [&](Key key, Value& value) { read_plan_field(key, value, update); });
+}
+
+void read_event(json::Object& object, event::QueryEnd& query) {
+  query.query_id = read_query_fields(object, [&](Key key, Value& value) {
+    if (key == "time") query.time_ms = json::timestamp(value).value_or(0);
+    else if (key == "errorMessage") query.error = json::text(value);
+  });
+}
+
+void read_event(json::Object& object, event::DriverUpdates& driver) {
+  const auto read_pair = [&](Value& pair) {
+    std::vector<std::optional<std::int64_t>> numbers;
+    json::each_element(pair, [&](Value& number) { numbers.push_back(json::integer(number)); });
+    if (numbers.size() != 2) return;
+    const auto id = numbers.front();
+    const auto value = numbers.back();
+    if (id && value) driver.updates.push_back({*id, *value});
+  };
+  driver.query_id = read_query_fields(object, [&](Key key, Value& value) {
+    if (key == "accumUpdates") json::each_element(value, read_pair);
+  });
+}
+
+}  // namespace skewscope

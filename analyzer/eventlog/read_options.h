@@ -1,0 +1,38 @@
+// How to read logs, and where the results go.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <stop_token>
+#include <string>
+
+#include "analyzer/error.h"
+#include "analyzer/eventlog/limits.h"
+#include "analyzer/model/application.h"
+
+namespace skewscope {
+
+struct ReadOptions {
+  unsigned threads = 0;                              // 0: one per core
+  std::size_t chunk_bytes = std::size_t{256} << 10;  // small enough to stay in a core's cache
+  Limits limits;
+  std::filesystem::path scratch_folder;  // for an archive's rolled parts; empty: the system's temporary folder
+  std::stop_token stop;                  // reading then throws ErrorKind::cancelled
+  // Told of bytes read from disk, by one thread at a time.
+  std::function<void(std::size_t bytes)> on_progress;
+};
+
+struct Refusal {
+  std::string name;  // the file, or "archive.zip: member"
+  Error error;
+  bool stray = false;  // some other file among logs, which is no fault
+
+  std::string sentence() const { return name + " " + error.sentence(); }
+};
+
+struct ReadSink {
+  std::function<void(Application&&)> on_application;
+  std::function<void(const Refusal&)> on_refusal;
+};
+
+}  // namespace skewscope

@@ -1,0 +1,110 @@
+#include "analyzer/eventlog/read_parts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analyzer/eventlog/build/run_splitter.h"
+#include "analyzer/eventlog/parallel_parse.h"
+
+namespace skewscope {
+namespace {
+
+// What a useless line costs to reject, in bytes that would take as long to read.
+constexpr std::int64_t line_cost_bytes = 32;
+constexpr std::int64_t rejection_cost_bytes = 2048;
+
+[[noreturn]] void throw_no_events() {
+  throw Error(ErrorKind::not_a_log, "holds no Spark events",
+              "An event log has one JSON object a line, each with an \"Event\" field");
+}
+
+// Feeds chunks to the builders, and turns what went wrong in each into damage with a place.
+class ChunkConsumer {
+ public:
+  ChunkConsumer(const PartsToRead& log, const ReadOptions& options, Expansion& expansion)
+      : log_(log), runs_(options.limits), expansion_(expansion) {}
+
+  void consume(ChunkResult& chunk) {
+    if (chunk.part != std::exchange(part_, chunk.part)) lines_in_part_ = 0;
+    ParsedChunk& parsed = chunk.parsed;
+    std::int64_t new_events = 0;
+    for (event::Event& event : parsed.events) new_events += runs_.apply(event) ? 1 : 0;
+    events_ += new_events;
+
+    if (parsed.ends_inside_event && std::ranges::count(chunk.decoder_damage, DamageKind::truncated) == 0)
+      chunk.decoder_damage.push_back(DamageKind::truncated);
+    for (const DamageKind kind : chunk.decoder_damage) runs_.note({kind, 1, log_.parts[part_].name});
+    note_lines(DamageKind::malformed_line, parsed.malformed);
+    note_lines(DamageKind::invalid_utf8, parsed.invalid_utf8);
+    lines_in_part_ += parsed.lines;
+
+    const std::int64_t rejected = parsed.malformed.count + std::ssize(parsed.events) - new_events;
+    const std::int64_t idle_lines = std::max<std::int64_t>(parsed.lines - std::ssize(parsed.events), 0);
+    const std::int64_t wasted_bytes = new_events == 0 && rejected > 0 ? chunk.text_bytes : parsed.wasted_bytes;
+    expansion_.add(chunk.text_bytes, wasted_bytes + (idle_lines * line_cost_bytes) + (rejected * rejection_cost_bytes),
+                   new_events);
+
+    // Other JSON is refused without reading all of it.
+    constexpr std::int64_t max_lines_before_an_event = 100'000;
+    if (events_ == 0 && log_.parts.size() == 1 && lines_in_part_ > max_lines_before_an_event) throw_no_events();
+  }
+
+  std::vector<Application> finish() && {
+    if (events_ == 0) throw_no_events();
+    for (const Damage& damage : log_.damage) runs_.note(damage);
+    std::vector<Application> applications = std::move(runs_).finish(log_.fallback_id);
+    if (applications.empty()) {
+      throw Error(ErrorKind::not_a_log, "ends before its application starts",
+                  "If the application is starting now, wait for Spark to flush its log");
+    }
+    return applications;
+  }
+
+ private:
+  void note_lines(DamageKind kind, const LineDamage& lines) {
+    if (lines.count == 0) return;
+    const std::string& part = log_.parts[part_].name;
+    runs_.note({kind, lines.count,
+                fmt::format("line {}{}{}", lines_in_part_ + lines.first_line, part.empty() ? "" : " of ", part)});
+  }
+
+  const PartsToRead& log_;
+  RunSplitter runs_;
+  Expansion& expansion_;
+  std::size_t part_ = 0;
+  std::int64_t lines_in_part_ = 0;
+  std::int64_t events_ = 0;
+};
+
+}  // namespace
+
+void Expansion::add(std::int64_t text_bytes, std::int64_t wasted_bytes, std::int64_t new_events) {
+  if (stop_.stop_requested())
+    throw Error(ErrorKind::cancelled, "was not read to its end, because Skewscope is stopping");
+  // Each real event earns room for a few copies of itself, so a doubled log of any size stays within the limit.
+  constexpr std::int64_t credit_bytes = 16 * 1024;
+  text_bytes_ += text_bytes;
+  waste_balance_ += wasted_bytes - (new_events * credit_bytes);
+  exceeded_ = text_bytes_ > limits_.text_bytes || waste_balance_ > limits_.wasted_bytes;
+  if (text_bytes_ > limits_.text_bytes) {
+    throw Error(ErrorKind::over_limit,
+                fmt::format("expands to more than {} MiB, the limit for one input", limits_.text_bytes / mebibyte));
+  }
+  if (exceeded_) {
+    throw Error(ErrorKind::over_limit, "is mostly blank, malformed, repeated or unrelated data, beyond the limit",
+                "Pass the event logs on their own");
+  }
+}
+
+std::vector<Application> read_parts(const PartsToRead& log, const ReadOptions& options, Expansion& expansion) {
+  // Beyond this the ordered builder is the bottleneck, and more threads only take memory.
+  constexpr unsigned max_useful_threads = 16;
+  const unsigned threads = options.threads > 0 ? options.threads : std::min(available_cores(), max_useful_threads);
+  ChunkConsumer consumer(log, options, expansion);
+  LineChunker chunker(log.parts, options.chunk_bytes, options.limits.line_bytes);
+  parse_in_order(chunker, threads, [&](ChunkResult& chunk) { consumer.consume(chunk); });
+  return std::move(consumer).finish();
+}
+
+}  // namespace skewscope

@@ -1,0 +1,35 @@
+// The names of rolled parts, Spark's and Databricks'. Only names say which files belong together, and in what order.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/damage.h"
+
+namespace skewscope {
+
+struct PartName {
+  std::string run;         // the application in Spark's names; "eventlog" in Databricks'
+  std::int64_t order = 0;  // Spark's index, or Databricks' date as digits
+  bool numbered = false;   // orders are consecutive, so a gap is a missing part
+  bool compacted = false;
+};
+
+std::optional<PartName> parse_part_name(std::string_view file_name);
+
+// Hidden files, checksums, macOS resource forks and Spark's status markers.
+bool is_litter(std::string_view file_name);
+
+struct PartCandidate {
+  PartName name;
+  std::int64_t bytes = 0;
+  std::size_t position = 0;  // the caller's own handle
+};
+
+// Leaves one run's parts in reading order, without doubles and without what compaction replaced.
+std::vector<Damage> put_in_order(std::vector<PartCandidate>& parts);
+
+}  // namespace skewscope

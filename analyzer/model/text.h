@@ -1,0 +1,24 @@
+// Text from logs, file names and users.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+namespace skewscope {
+
+// With U+FFFD in place of each byte sequence that is not UTF-8.
+std::string valid_utf8(std::string_view bytes);
+
+// The first line, cut between characters and ended with an ellipsis where it is longer than max_bytes.
+std::string first_line(std::string_view text, std::size_t max_bytes);
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+// An enum's name in its table, such as name_in(severity_names, severity).
+template <class Enum, std::size_t Count>
+constexpr std::string_view name_in(const std::array<std::string_view, Count>& names, Enum value) {
+  return names.at(static_cast<std::size_t>(value));
+}
+
+}  // namespace skewscope
