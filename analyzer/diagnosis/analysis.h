@@ -1,0 +1,71 @@
+// The diagnosis of one run: a pure function of its facts and the thresholds.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/diagnosis/finding.h"
+#include "analyzer/diagnosis/thresholds.h"
+#include "analyzer/model/application.h"
+
+namespace skewscope {
+
+// Spark's own API calls a run completed even when it failed.
+enum class RunOutcome : std::uint8_t { succeeded, failed, incomplete };
+
+// The field's rule of thumb for max/median task duration: under 3, 3 to 5, 5 to 20, and over 20.
+enum class SkewBand : std::uint8_t { ordinary, uneven, worth_fixing, extreme };
+
+constexpr std::array<std::string_view, 3> run_outcome_names = {"succeeded", "failed", "incomplete"};
+constexpr std::array<std::string_view, 4> skew_band_names = {"ordinary", "uneven", "worth-fixing", "extreme"};
+
+struct StageProfile {
+  std::string label;                     // what it does: "left join events × customers on customer_id"
+  std::optional<double> duration_ratio;  // max over median, of successful tasks
+  SkewBand band = SkewBand::ordinary;
+  bool skew_join = false;
+  std::int64_t skewed_partitions = 0;
+  std::int64_t skewed_splits = 0;
+  double coverage = 1;                        // the share of its finished tasks that the log shows
+  std::optional<Cause> cause;                 // from the stage's finding, on each of its attempts
+  std::optional<std::int64_t> tail_start_ms;  // from when only the stragglers were still running
+  std::vector<NodeId> nodes;                  // what it ran of its query's final plan
+};
+
+// What AQE did with one join of a final plan, or why it did nothing.
+struct JoinDecision {
+  std::int64_t query_id = 0;
+  NodeId node = no_node;
+  bool split = false;
+  std::string text;  // "not split: full outer join"
+};
+
+// A setting that bears on skew, with the value that the run had.
+struct EffectiveSetting {
+  std::string key;
+  std::string value;
+  bool is_default = false;
+};
+
+// The run replayed on another number of task slots.
+struct WhatIf {
+  std::int64_t slots = 0;
+  std::int64_t executors = 0;
+  std::int64_t duration_ms = 0;
+};
+
+struct Analysis {
+  RunOutcome outcome = RunOutcome::succeeded;
+  std::string verdict;  // one sentence
+  std::int64_t recoverable_ms = 0;
+  std::vector<Finding> findings;     // most valuable first
+  std::vector<StageProfile> stages;  // one per Application::stages
+  std::vector<JoinDecision> joins;   // sorted by query and node
+  std::vector<EffectiveSetting> skew_settings;
+  std::vector<WhatIf> what_if;
+  std::vector<std::string> checked;  // the ids of the rules that ran
+};
+
+Analysis analyze(const Application& app, const Thresholds& thresholds = {});
+
+}  // namespace skewscope

@@ -1,0 +1,86 @@
+// What a rule found, and what to do about it. In prose, names from the log stand between backticks.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/query.h"
+#include "analyzer/model/stage.h"
+
+namespace skewscope {
+
+enum class Severity : std::uint8_t { info, warning, critical };
+enum class Confidence : std::uint8_t { low, medium, high };
+
+// Why a few tasks held a stage up. The first five are data skew.
+enum class Cause : std::uint8_t {
+  hot_key,
+  few_keys,
+  single_partition,
+  uneven_input,
+  row_explosion,
+  slow_executor,
+  gc,
+  warm_up,
+  slow_task
+};
+
+constexpr std::array<std::string_view, 3> severity_names = {"info", "warning", "critical"};
+constexpr std::array<std::string_view, 3> confidence_names = {"low", "medium", "high"};
+constexpr std::array<std::string_view, 9> cause_names = {"hot-key",      "few-keys",      "single-partition",
+                                                         "uneven-input", "row-explosion", "slow-executor",
+                                                         "gc",           "warm-up",       "slow-task"};
+
+constexpr bool is_data_skew(Cause cause) { return cause <= Cause::row_explosion; }
+
+struct Snippet {
+  std::string language;  // pyspark, scala, sql or conf
+  std::string code;
+};
+
+struct Fix {
+  std::string kind;
+  std::string title;
+  std::string explanation;
+  std::optional<std::int64_t> saving_ms;  // an estimate of how much sooner the query would finish
+  Settings settings;                      // Spark settings to change, if that is the fix
+  std::vector<Snippet> snippets;
+};
+
+struct Finding {
+  std::string rule;
+  Severity severity = Severity::info;
+  Confidence confidence = Confidence::high;
+  std::string title;  // one sentence, with the measured numbers
+  std::string explanation;
+  std::vector<std::string> evidence;
+  std::int64_t lost_ms = 0;  // an estimate of the wall-clock time that this cost
+
+  std::optional<StageKey> stage;
+  std::optional<std::int64_t> query_id;
+  std::optional<NodeId> node;  // in the query's final plan
+  std::string call_site;
+
+  // Only on the one finding that explains a held-up stage.
+  std::optional<Cause> cause;
+  std::string operator_name;  // join, aggregate, window, repartition, sort or scan; empty when unknown
+  std::vector<std::string> keys;
+  std::string join_type;
+  std::string skewed_side;  // left, right or both
+  std::vector<std::string> tables;
+  std::optional<std::string> hot_key;
+  std::optional<double> hot_key_coincidence;  // the chance that some other key would match as well
+  std::string aqe;                            // why AQE left it: see docs/diagnosis.md
+  std::string aqe_explanation;
+  std::vector<std::int64_t> task_ids;  // the tasks that held the stage up, worst first
+  std::optional<Fix> census;           // a query that confirms the cause
+
+  std::vector<Fix> fixes;  // in the order to try them
+};
+
+}  // namespace skewscope

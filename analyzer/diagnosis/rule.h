@@ -1,0 +1,35 @@
+// The catalogue of rules, each with its options and its page.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace skewscope {
+
+class Run;
+class RuleOptions;
+struct Finding;
+
+struct RuleOption {
+  std::string_view name;
+  double default_value;
+  std::string_view meaning;
+};
+
+struct Rule {
+  std::string_view id;
+  std::string_view summary;  // what it detects, in a few words
+  std::vector<RuleOption> options;
+  // Null for the causes of a held-up stage, which one pass decides between.
+  void (*check)(const Run&, const RuleOptions&, std::vector<Finding>&) = nullptr;
+};
+
+std::span<const Rule> all_rules();
+const Rule* find_rule(std::string_view id);
+
+// Markdown: docs/rules/ID.md, and a table of the options.
+std::string page_of(const Rule& rule);
+
+}  // namespace skewscope

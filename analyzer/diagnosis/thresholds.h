@@ -1,0 +1,33 @@
+// The rules' thresholds: their defaults, and the settings file that changes them or switches a rule off.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace skewscope {
+
+class Thresholds {
+ public:
+  // Reads the [rules.*] tables of a TOML file. Throws, naming the key, at an unknown rule or option.
+  static Thresholds from_file(const std::filesystem::path& path);
+  static Thresholds from_toml(std::string_view text, const std::string& source_name);
+
+  bool is_enabled(std::string_view rule) const { return !disabled_.contains(rule); }
+
+  // The option must be one that the rule declares.
+  double get(std::string_view rule, std::string_view option) const;
+
+  // Differs whenever findings could: stored findings made under another are stale.
+  std::string fingerprint() const;
+
+ private:
+  struct Reader;
+
+  std::set<std::string, std::less<>> disabled_;
+  std::map<std::string, double> overrides_;  // by "rule.option"
+};
+
+}  // namespace skewscope

@@ -1,0 +1,20 @@
+// skewscope analyze: reads logs and prints their reports, with no database.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace skewscope {
+
+struct AnalyzeOptions {
+  std::vector<std::string> paths;
+  std::string format = "text";
+  std::string config;
+  unsigned threads = 0;
+};
+
+std::vector<std::string> report_formats();
+
+int run_analyze(const AnalyzeOptions& options);
+
+}  // namespace skewscope

@@ -1,0 +1,64 @@
+// The command line. CLI11 stays in this file; each subcommand has a file and a plain struct of options.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "analyzer/error.h"
+#include "cli/analyze.h"
+#include "cli/exit_status.h"
+
+namespace skewscope {
+namespace {
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& purpose) {
+  CLI::App& command = *app.add_subcommand(name, purpose);
+  command.set_version_flag("--version", "skewscope " SKEWSCOPE_VERSION);
+  return command;
+}
+
+CLI::App& add_analyze(CLI::App& app, AnalyzeOptions& options) {
+  CLI::App& command = add_command(app, "analyze", "Diagnose event logs and print the report");
+  command.add_option("PATH", options.paths, "A log, rolling folder, archive or folder of those; - for standard input")
+      ->required();
+  command.add_option("--format", options.format, "How to print the report")
+      ->check(CLI::IsMember(report_formats()))
+      ->capture_default_str();
+  command.add_option("--config", options.config, "A TOML file that changes thresholds or switches rules off")
+      ->type_name("FILE");
+  command.add_option("--threads", options.threads, "Parsing threads (default: one per core)")
+      ->check(CLI::Range(1, 256));
+  return command;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Finds why a Spark job was slow, from its event log.", "skewscope");
+  app.set_version_flag("--version", "skewscope " SKEWSCOPE_VERSION);
+  app.require_subcommand(1);
+  AnalyzeOptions analyze_options;
+  const CLI::App& analyze = add_analyze(app, analyze_options);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_ok : exit_bad_input;
+  }
+  if (analyze.parsed()) return run_analyze(analyze_options);
+  return exit_bad_input;
+}
+
+}  // namespace
+}  // namespace skewscope
+
+int main(int argc, char** argv) {
+  std::string problem;
+  try {
+    return skewscope::run(argc, argv);
+  } catch (const skewscope::Error& error) {
+    problem = error.sentence();
+  } catch (const std::exception& error) {
+    problem = error.what();
+  }
+  std::ignore = std::fputs(("skewscope: " + problem + "\n").c_str(), stderr);
+  return skewscope::exit_bad_input;
+}
