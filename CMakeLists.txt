@@ -18,6 +18,7 @@ set(SKEWSCOPE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(CTest)
 
 add_subdirectory(analyzer)

@@ -7,9 +7,10 @@ target_compile_definitions(skewscope_test_support PRIVATE SKEWSCOPE_SOURCE_DIR="
                            SKEWSCOPE_EXECUTABLE="$<TARGET_FILE:skewscope>")
 set_source_files_properties(support/test_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-# add_test_folder(FOLDER LIBRARY...)
-function(add_test_folder folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+# add_doctest_folder(LIBRARY...): called by a folder's own CMakeLists.txt.
+function(add_doctest_folder)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE skewscope_test_support ${ARGN})
   # Test code gains nothing from optimisation but a longer build.
@@ -18,4 +19,10 @@ function(add_test_folder folder)
   add_test(NAME ${folder} COMMAND test_${folder})
 endfunction()
 
-add_test_folder(eventlog PkgConfig::codecs)
+# The fuzz targets have a build of their own.
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER lists EXCLUDE REGEX "/fuzz/CMakeLists.txt$")
+foreach(list IN LISTS lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
