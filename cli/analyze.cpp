@@ -1,37 +1,107 @@
 #include "cli/analyze.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
-#include "analyzer/eventlog/read_log.h"
+#include <algorithm>
+#include <cstdlib>
+
+#include "analyzer/diagnosis/gate.h"
+#include "analyzer/error.h"
+#include "analyzer/report/csv_report.h"
 #include "analyzer/report/json_report.h"
+#include "analyzer/report/readable_report.h"
 #include "cli/exit_status.h"
+#include "cli/read_paths.h"
 
 namespace skewscope {
+namespace {
 
-std::vector<std::string> report_formats() { return {"text", "json"}; }
+struct AnalyzedRun {
+  const Application& app;
+  Analysis analysis;
+};
 
-int run_analyze(const AnalyzeOptions& options) {
-  DistinctApplications apps;
-  int status = exit_ok;
-  for (const std::string& path : options.paths) {
-    for (const LogLocation& location : find_logs(path)) {
-      read_log(location, {.threads = options.threads},
-               {[&](Application&& app) { apps.add(std::move(app)); },
-                [&](const Refusal& refusal) {
-                  fmt::print(stderr, "skewscope: {}\n", refusal.sentence());
-                  if (!refusal.stray) status = exit_bad_input;
-                }});
-    }
-  }
+using AnalyzedRuns = std::vector<AnalyzedRun>;
+
+Document document_of(const AnalyzedRuns& runs, const AnalyzeOptions& options) {
+  Document all;
+  for (const auto& [app, analysis] : runs)
+    std::ranges::move(readable_report(app, analysis, {options.all, options.language}), std::back_inserter(all));
+  return all;
+}
+
+void print_text(const AnalyzedRuns& runs, const AnalyzeOptions& options) {
+  const bool colour = ::isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  fmt::print("{}", render_text(document_of(runs, options), colour));
+}
+
+void print_markdown(const AnalyzedRuns& runs, const AnalyzeOptions& options) {
+  fmt::print("{}", render_markdown(document_of(runs, options)));
+}
+
+void print_json(const AnalyzedRuns& runs, const AnalyzeOptions& /*options*/) {
   JsonWriter json(stdout);
   json.object([&] {
     json.key("applications");
     json.begin_array();
-    for (const Application& app : apps.all()) write_report(json, app, analyze(app));
+    for (const auto& [app, analysis] : runs) write_report(json, app, analysis);
     json.end_array();
   });
   json.flush();
-  return status;
+  fmt::print("\n");
+}
+
+template <auto WriteHeader, auto WriteRows>
+void print_csv(const AnalyzedRuns& runs, const AnalyzeOptions& /*options*/) {
+  CsvWriter csv;
+  WriteHeader(csv);
+  for (const auto& [app, analysis] : runs) WriteRows(csv, app, analysis);
+  fmt::print("{}", csv.take());
+}
+
+struct ReportFormat {
+  std::string_view name;
+  void (*print)(const AnalyzedRuns&, const AnalyzeOptions&);
+};
+
+constexpr auto formats = std::to_array<ReportFormat>({
+    {"text", print_text},
+    {"json", print_json},
+    {"markdown", print_markdown},
+    {"csv", print_csv<write_findings_header, write_finding_rows>},
+    {"stages-csv", print_csv<write_stages_header, write_stage_rows>},
+});
+
+}  // namespace
+
+std::vector<std::string> report_formats() {
+  std::vector<std::string> names;
+  names.reserve(formats.size());
+  for (const ReportFormat& format : formats) names.emplace_back(format.name);
+  return names;
+}
+
+int run_analyze(const AnalyzeOptions& options) {
+  const Gate gate(options.fail_on);
+  const Thresholds thresholds = options.config.empty() ? Thresholds() : Thresholds::from_file(options.config);
+  const PathsRead read = read_paths(options.paths, options.threads);
+  if (read.applications.empty()) return exit_bad_input;
+
+  AnalyzedRuns runs;
+  for (const Application& app : read.applications) runs.push_back({app, analyze(app, thresholds)});
+  std::ranges::find(formats, options.format, &ReportFormat::name)->print(runs, options);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw Error(ErrorKind::storage, "the report could not be written to standard output");
+
+  int status = exit_ok;
+  for (const auto& [app, analysis] : runs) {
+    for (const std::string& breach : gate.breaches(analysis)) {
+      complain(fmt::format("{} meets --fail-on {}", app.id, breach));
+      status = exit_condition_met;
+    }
+  }
+  return read.all_read ? status : exit_bad_input;
 }
 
 }  // namespace skewscope

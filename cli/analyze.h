@@ -10,6 +10,9 @@ struct AnalyzeOptions {
   std::vector<std::string> paths;
   std::string format = "text";
   std::string config;
+  std::vector<std::string> fail_on;
+  std::string language = "pyspark";
+  bool all = false;
   unsigned threads = 0;
 };
 

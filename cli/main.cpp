@@ -7,6 +7,7 @@
 #include "analyzer/error.h"
 #include "cli/analyze.h"
 #include "cli/exit_status.h"
+#include "cli/explain.h"
 
 namespace skewscope {
 namespace {
@@ -26,6 +27,14 @@ CLI::App& add_analyze(CLI::App& app, AnalyzeOptions& options) {
       ->capture_default_str();
   command.add_option("--config", options.config, "A TOML file that changes thresholds or switches rules off")
       ->type_name("FILE");
+  command.add_option("--fail-on", options.fail_on, "Exit with 1 on: info, warning, critical, skew, failed or a rule")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("CONDITION");
+  command.add_flag("--all", options.all, "Print every finding, fix and stage (text and markdown)");
+  command.add_option("--language", options.language, "Which code to print for fixes (text and markdown)")
+      ->check(CLI::IsMember({"pyspark", "sql", "scala"}))
+      ->capture_default_str();
   command.add_option("--threads", options.threads, "Parsing threads (default: one per core)")
       ->check(CLI::Range(1, 256));
   return command;
@@ -37,6 +46,9 @@ int run(int argc, char** argv) {
   app.require_subcommand(1);
   AnalyzeOptions analyze_options;
   const CLI::App& analyze = add_analyze(app, analyze_options);
+  std::string rule;
+  CLI::App& explain = add_command(app, "explain", "Print a rule's page, or list the rules");
+  explain.add_option("RULE", rule, "A rule's id, as in a finding");
 
   try {
     app.parse(argc, argv);
@@ -44,6 +56,7 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? exit_ok : exit_bad_input;
   }
   if (analyze.parsed()) return run_analyze(analyze_options);
+  if (explain.parsed()) return run_explain(rule);
   return exit_bad_input;
 }
 

@@ -9,4 +9,10 @@ Analysis analyze(const Application& app, const Thresholds& /*thresholds*/) {
   return analysis;
 }
 
+std::optional<Severity> worst_severity(const Analysis& analysis) {
+  std::optional<Severity> worst;
+  for (const Finding& finding : analysis.findings) worst = std::max(worst, std::optional(finding.severity));
+  return worst;
+}
+
 }  // namespace skewscope

@@ -68,4 +68,7 @@ struct Analysis {
 
 Analysis analyze(const Application& app, const Thresholds& thresholds = {});
 
+// Nothing when there is no finding.
+std::optional<Severity> worst_severity(const Analysis& analysis);
+
 }  // namespace skewscope

@@ -1,0 +1,46 @@
+// CSV (RFC 4180) whose text stays text in a spreadsheet.
+#pragma once
+
+#include <concepts>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace skewscope {
+
+class CsvWriter {
+ public:
+  // Text that a spreadsheet would run as a formula gets an apostrophe in front.
+  void cell(std::string_view text);
+  void cell(double number);
+
+  template <std::integral Whole>
+  void cell(Whole number) {
+    if constexpr (std::same_as<Whole, bool>) plain(number ? "true" : "false");
+    else plain(std::to_string(number));
+  }
+
+  template <class T>
+  void cell(const std::optional<T>& maybe) {
+    if (maybe) cell(*maybe);
+    else plain("");
+  }
+
+  template <class... Cells>
+  void row(const Cells&... cells) {
+    (cell(cells), ...);
+    end_row();
+  }
+
+  void end_row();
+  std::string take() { return std::exchange(text_, {}); }
+
+ private:
+  void plain(std::string_view text);
+
+  std::string text_;
+  bool in_row_ = false;
+};
+
+}  // namespace skewscope

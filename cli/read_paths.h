@@ -1,0 +1,21 @@
+// Reads the PATH arguments of a command, with a progress bar, and names on standard error what it cannot read.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/model/application.h"
+
+namespace skewscope {
+
+struct PathsRead {
+  std::vector<Application> applications;  // one per id and attempt
+  bool all_read = true;
+};
+
+PathsRead read_paths(const std::vector<std::string>& paths, unsigned threads);
+
+// One line on standard error.
+void complain(const std::string& problem);
+
+}  // namespace skewscope
