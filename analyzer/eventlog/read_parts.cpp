@@ -32,9 +32,8 @@ class ChunkConsumer {
     for (event::Event& event : parsed.events) new_events += runs_.apply(event) ? 1 : 0;
     events_ += new_events;
 
-    if (parsed.ends_inside_event && std::ranges::count(chunk.decoder_damage, DamageKind::truncated) == 0)
-      chunk.decoder_damage.push_back(DamageKind::truncated);
-    for (const DamageKind kind : chunk.decoder_damage) runs_.note({kind, 1, log_.parts[part_].name});
+    if (parsed.ends_inside_event) note_in_part(DamageKind::truncated);
+    for (const DamageKind kind : chunk.decoder_damage) note_in_part(kind);
     note_lines(DamageKind::malformed_line, parsed.malformed);
     note_lines(DamageKind::invalid_utf8, parsed.invalid_utf8);
     lines_in_part_ += parsed.lines;
@@ -42,8 +41,8 @@ class ChunkConsumer {
     const std::int64_t rejected = parsed.malformed.count + std::ssize(parsed.events) - new_events;
     const std::int64_t idle_lines = std::max<std::int64_t>(parsed.lines - std::ssize(parsed.events), 0);
     const std::int64_t wasted_bytes = new_events == 0 && rejected > 0 ? chunk.text_bytes : parsed.wasted_bytes;
-    expansion_.add(chunk.text_bytes, wasted_bytes + (idle_lines * line_cost_bytes) + (rejected * rejection_cost_bytes),
-                   new_events);
+    expansion_.add_text(chunk.text_bytes,
+                        wasted_bytes + (idle_lines * line_cost_bytes) + (rejected * rejection_cost_bytes), new_events);
 
     // Other JSON is refused without reading all of it.
     constexpr std::int64_t max_lines_before_an_event = 100'000;
@@ -52,7 +51,9 @@ class ChunkConsumer {
 
   std::vector<Application> finish() && {
     if (events_ == 0) throw_no_events();
-    for (const Damage& damage : log_.damage) runs_.note(damage);
+    for (const Damage& damage : log_.damage) {
+      if (damage.kind != DamageKind::truncated || !truncated_part_) runs_.note(damage);
+    }
     std::vector<Application> applications = std::move(runs_).finish(log_.fallback_id);
     if (applications.empty()) {
       throw Error(ErrorKind::not_a_log, "ends before its application starts",
@@ -62,6 +63,12 @@ class ChunkConsumer {
   }
 
  private:
+  // One cut shows in each layer: the archive, the codec and the last line.
+  void note_in_part(DamageKind kind) {
+    if (kind == DamageKind::truncated && std::exchange(truncated_part_, part_) == part_) return;
+    runs_.note({kind, 1, log_.parts[part_].name});
+  }
+
   void note_lines(DamageKind kind, const LineDamage& lines) {
     if (lines.count == 0) return;
     const std::string& part = log_.parts[part_].name;
@@ -73,29 +80,12 @@ class ChunkConsumer {
   RunSplitter runs_;
   Expansion& expansion_;
   std::size_t part_ = 0;
+  std::optional<std::size_t> truncated_part_;
   std::int64_t lines_in_part_ = 0;
   std::int64_t events_ = 0;
 };
 
 }  // namespace
-
-void Expansion::add(std::int64_t text_bytes, std::int64_t wasted_bytes, std::int64_t new_events) {
-  if (stop_.stop_requested())
-    throw Error(ErrorKind::cancelled, "was not read to its end, because Skewscope is stopping");
-  // Each real event earns room for a few copies of itself, so a doubled log of any size stays within the limit.
-  constexpr std::int64_t credit_bytes = 16 * 1024;
-  text_bytes_ += text_bytes;
-  waste_balance_ += wasted_bytes - (new_events * credit_bytes);
-  exceeded_ = text_bytes_ > limits_.text_bytes || waste_balance_ > limits_.wasted_bytes;
-  if (text_bytes_ > limits_.text_bytes) {
-    throw Error(ErrorKind::over_limit,
-                fmt::format("expands to more than {} MiB, the limit for one input", limits_.text_bytes / mebibyte));
-  }
-  if (exceeded_) {
-    throw Error(ErrorKind::over_limit, "is mostly blank, malformed, repeated or unrelated data, beyond the limit",
-                "Pass the event logs on their own");
-  }
-}
 
 std::vector<Application> read_parts(const PartsToRead& log, const ReadOptions& options, Expansion& expansion) {
   // Beyond this the ordered builder is the bottleneck, and more threads only take memory.

@@ -18,6 +18,9 @@ struct PartName {
   bool compacted = false;
 };
 
+// Archives made on Windows separate folders with backslashes.
+inline std::string_view file_name_of(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
 std::optional<PartName> parse_part_name(std::string_view file_name);
 
 // Hidden files, checksums, macOS resource forks and Spark's status markers.

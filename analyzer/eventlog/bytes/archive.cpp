@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <clocale>
 #include <utility>
 
@@ -19,7 +20,10 @@ int next_header_in_utf8(archive* handle, archive_entry** entry, std::string& nam
   const int status = archive_read_next_header(handle, entry);
   const char* path = status == ARCHIVE_OK || status == ARCHIVE_WARN ? archive_entry_pathname(*entry) : nullptr;
   uselocale(before);
-  name = path != nullptr ? path : "unnamed";
+  // A name is only a label, and its end says the most. tar allows a megabyte.
+  constexpr std::size_t max_name_bytes = 1024;
+  const std::string_view whole = path != nullptr ? path : "unnamed";
+  name = whole.substr(whole.size() - std::min(whole.size(), max_name_bytes));
   return status;
 }
 
@@ -108,6 +112,10 @@ std::size_t ArchiveReader::read_member(std::span<char> buffer, const OnDamage& o
   if (count < 0) on_damage(input_ended_ ? DamageKind::truncated : DamageKind::corrupt_block);
   broken_ = count == ARCHIVE_FATAL;
   return 0;
+}
+
+void ArchiveReader::read_to_end() {
+  while (const std::size_t count = input_->peek(1).size()) input_->skip(count);
 }
 
 std::unique_ptr<ByteSource> open_member(std::shared_ptr<ArchiveReader> reader, OnDamage on_damage) {

@@ -27,6 +27,9 @@ class ArchiveReader {
   // Reads the current member. Damage ends it early, and is reported through on_damage.
   std::size_t read_member(std::span<char> buffer, const OnDamage& on_damage);
 
+  // Reads what follows the last member, so that a codec around the archive gets to its checksum.
+  void read_to_end();
+
   // Whether the archive broke off, so that later members may be lost.
   bool broken() const { return broken_; }
 

@@ -28,8 +28,16 @@ std::size_t FileSource::read(std::span<char> buffer) {
   return static_cast<std::size_t>(count);
 }
 
+// The first end is final. A decoder that has taken a block for cut short must not then be given the rest of it.
+std::size_t BufferedSource::read_source(std::span<char> buffer) {
+  const std::size_t count = ended_ ? 0 : source_->read(buffer);
+  ended_ = count == 0;
+  if (on_read_ && !ended_) on_read_(count);
+  return count;
+}
+
 std::string_view BufferedSource::peek(std::size_t wanted) {
-  if (end_ - start_ < wanted) {
+  if (end_ - start_ < wanted && !ended_) {
     if (start_ + wanted > buffer_.size()) {
       if (start_ > 0) std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
       end_ -= start_;
@@ -39,7 +47,7 @@ std::string_view BufferedSource::peek(std::size_t wanted) {
       buffer_.resize(std::max({buffer_.size(), 2 * wanted, min_bytes}));
     }
     while (end_ - start_ < wanted) {
-      const std::size_t count = source_->read(std::span(buffer_).subspan(end_));
+      const std::size_t count = read_source(std::span(buffer_).subspan(end_));
       if (count == 0) break;
       end_ += count;
     }
@@ -57,7 +65,7 @@ void BufferedSource::skip_to(std::string_view marker) {
 }
 
 std::size_t BufferedSource::read(std::span<char> buffer) {
-  if (start_ == end_) return source_->read(buffer);
+  if (start_ == end_) return read_source(buffer);
   const std::size_t count = std::min(buffer.size(), end_ - start_);
   std::memcpy(buffer.data(), buffer_.data() + start_, count);
   start_ += count;

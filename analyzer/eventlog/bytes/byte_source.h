@@ -11,6 +11,9 @@
 
 namespace skewscope {
 
+// Told how many bytes each read gave.
+using OnRead = std::function<void(std::size_t bytes)>;
+
 class ByteSource {
  public:
   ByteSource() = default;
@@ -25,8 +28,6 @@ class ByteSource {
 // Read with read(2), never mapped: a log can be truncated while it is open.
 class FileSource final : public ByteSource {
  public:
-  using OnRead = std::function<void(std::size_t bytes)>;
-
   // The path "-" is standard input.
   explicit FileSource(const std::filesystem::path& path, OnRead on_read = {});
   ~FileSource() override;
@@ -42,6 +43,9 @@ class BufferedSource final : public ByteSource {
  public:
   explicit BufferedSource(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {}
 
+  // Tells of the bytes that are read from now on.
+  void meter(OnRead on_read) { on_read_ = std::move(on_read); }
+
   // The unread bytes at hand: at least `wanted`, unless the stream ends sooner. Valid until the next call.
   std::string_view peek(std::size_t wanted);
   void skip(std::size_t peeked) { start_ += peeked; }
@@ -52,10 +56,14 @@ class BufferedSource final : public ByteSource {
   std::size_t read(std::span<char> buffer) override;
 
  private:
+  std::size_t read_source(std::span<char> buffer);
+
   std::unique_ptr<ByteSource> source_;
+  OnRead on_read_;
   std::vector<char> buffer_;
   std::size_t start_ = 0;
   std::size_t end_ = 0;
+  bool ended_ = false;
 };
 
 }  // namespace skewscope

@@ -91,11 +91,16 @@ class FrameDecoder final : public ByteSource {
       }
       const std::string_view bytes = input_->peek(1);
       if (bytes.empty() && !in_frame_) break;
+      if (!in_frame_ && bytes.front() == '\0') {
+        skip_padding();
+        continue;
+      }
 
       const Step step = codec_.step(bytes, buffer);
       input_->skip(step.consumed);
       if (step.corrupt) {
-        skip_to_next_frame(step.consumed);
+        if (step.consumed == 0 && !in_frame_) input_->skip(1);
+        skip_to_next_frame();
       } else if (step.frame_ended) {
         codec_.reset();
         in_frame_ = false;
@@ -109,10 +114,17 @@ class FrameDecoder final : public ByteSource {
   }
 
  private:
-  void skip_to_next_frame(std::size_t consumed) {
+  // Some tar programs fill their last block with zeros. Anywhere but at the end, zeros stand for lost frames.
+  void skip_padding() {
+    for (std::string_view bytes = input_->peek(1); !bytes.empty(); bytes = input_->peek(1)) {
+      if (bytes.find_first_not_of('\0') != std::string_view::npos) return skip_to_next_frame();
+      input_->skip(bytes.size());
+    }
+  }
+
+  void skip_to_next_frame() {
     on_damage_(DamageKind::corrupt_block);
     ++corrupt_places_;
-    if (consumed == 0 && !in_frame_) input_->skip(1);
     input_->skip_to(Codec::magic);
     codec_.reset();
     in_frame_ = false;

@@ -62,7 +62,8 @@ Decode decoder_for(std::string_view head) {
 
 }  // namespace
 
-Unwrapped unwrap(std::unique_ptr<ByteSource> source, int max_layers, const OnDamage& on_damage) {
+Unwrapped unwrap(std::unique_ptr<ByteSource> source, int max_layers, const OnDamage& on_damage,
+                 const OnRead& on_packed) {
   for (int layers_left = max_layers;; --layers_left) {
     auto bytes = std::make_unique<BufferedSource>(std::move(source));
     const std::string_view head = head_of(*bytes);
@@ -76,6 +77,7 @@ Unwrapped unwrap(std::unique_ptr<ByteSource> source, int max_layers, const OnDam
       throw Error(ErrorKind::over_limit, "has too many archives and codecs inside one another",
                   "Unpack the outer ones");
     }
+    bytes->meter(on_packed);
     if (is_archive) return {std::move(bytes), true, layers_left - 1};
     source = decode(std::move(bytes), on_damage);
   }

@@ -13,8 +13,10 @@ struct Unwrapped {
   int layers_left = 0;
 };
 
-// Throws when there are more than max_layers of archive and compression.
-Unwrapped unwrap(std::unique_ptr<ByteSource> source, int max_layers, const OnDamage& on_damage);
+// Throws when there are more than max_layers of archive and compression. on_packed is told of the bytes that each
+// layer takes in.
+Unwrapped unwrap(std::unique_ptr<ByteSource> source, int max_layers, const OnDamage& on_damage,
+                 const OnRead& on_packed = {});
 
 // Throws, naming what the text is instead, when its start shows that it is no event log.
 void require_log_text(BufferedSource& text);

@@ -1,0 +1,21 @@
+# libFuzzer targets, built and run by scripts/fuzz.
+function(add_fuzzer name source)
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+function(add_decoder_fuzzer name decoder)
+  add_fuzzer(${name} decoder_fuzzer.cpp skewscope_eventlog)
+  target_compile_definitions(fuzz_${name} PRIVATE SKEWSCOPE_DECODER=${decoder})
+endfunction()
+
+add_decoder_fuzzer(lz4 decode_lz4_blocks)
+add_decoder_fuzzer(lzf decode_lzf_blocks)
+add_decoder_fuzzer(snappy decode_snappy_blocks)
+add_decoder_fuzzer(zstd decode_zstd)
+add_decoder_fuzzer(gzip decode_gzip)
+add_fuzzer(reflow reflow_fuzzer.cpp skewscope_eventlog)
+add_fuzzer(archive archive_fuzzer.cpp skewscope_eventlog)
+add_fuzzer(events events_fuzzer.cpp skewscope_analyzer simdjson::simdjson)
+target_sources(fuzz_events PRIVATE event_mutator.cpp)
