@@ -55,7 +55,7 @@ Chunk LineChunker::next(ChunkBuffer& buffer) {
                   "If it is a plan, lower spark.sql.maxPlanStringLength");
     }
     searched = size;
-    capacity += std::max(chunk_bytes_, capacity / 8);
+    capacity = std::min(capacity + std::max(chunk_bytes_, capacity / 8), static_cast<std::size_t>(max_line_bytes_) + 1);
     buffer.resize(capacity);
   }
   std::memset(buffer.data() + size, '\n', chunk_padding);

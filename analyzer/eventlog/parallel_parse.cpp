@@ -51,17 +51,21 @@ class OrderedWork {
 
  private:
   bool wait_for_room() {
+    // A chunk is as long as its longest line, so their number alone does not bound memory.
+    constexpr std::int64_t max_waiting_bytes = std::int64_t{128} << 20;
     std::unique_lock lock(order_mutex_);
-    room_.wait(lock, [&] { return error_ || waiting_.size() < max_waiting_; });
+    room_.wait(lock, [&] { return error_ || (waiting_.size() < max_waiting_ && waiting_bytes_ < max_waiting_bytes); });
     return !error_;
   }
 
   void deliver(std::size_t sequence, ChunkResult result) {
     std::unique_lock lock(order_mutex_);
+    waiting_bytes_ += result.text_bytes;
     waiting_.emplace(sequence, std::move(result));
     // While a chunk is being consumed, next_in_order_ is absent from waiting_, which keeps the others out.
     while (!error_ && !waiting_.empty() && waiting_.begin()->first == next_in_order_) {
       auto next = waiting_.extract(waiting_.begin());
+      waiting_bytes_ -= next.mapped().text_bytes;
       lock.unlock();
       consume_(next.mapped());
       next = {};
@@ -82,6 +86,7 @@ class OrderedWork {
   std::mutex order_mutex_;
   std::condition_variable room_;
   std::map<std::size_t, ChunkResult> waiting_;
+  std::int64_t waiting_bytes_ = 0;
   std::size_t next_in_order_ = 0;
   std::exception_ptr error_;
 };

@@ -16,10 +16,19 @@ bool ApplicationBuilder::apply(event::Event& event) {
       std::holds_alternative<event::ExecutorAdded>(event) || std::holds_alternative<event::ExecutorRemoved>(event) ||
       std::holds_alternative<event::BlockManagerAdded>(event) || std::holds_alternative<event::ResourceProfile>(event);
   if (is_new) ++facts_.event_count;
-  if (spark_repeats_it) return is_new;
-  replaying_ = !is_new;
-  if (!is_new) note({DamageKind::repeated_event, 1, {}});
-  return is_new;
+  if (is_new || spark_repeats_it) return is_new;
+  has_repeats_ = true;
+  note({DamageKind::repeated_event, 1, {}});
+  return false;
+}
+
+// Spark does write identical lines, and counts each. They are repeats only in a log that also repeats events with
+// ids, or once they are too many to be Spark's.
+bool ApplicationBuilder::is_repeat(event::Fingerprint fingerprint) {
+  constexpr std::int64_t max_identical_lines = 1000;
+  const std::int64_t times = ++times_seen_[fingerprint];
+  if (times == 1) texts_.charge(2 * sizeof times);
+  return times > (has_repeats_ ? 1 : max_identical_lines);
 }
 
 StageBuilder& ApplicationBuilder::stage(StageKey key) {
@@ -60,8 +69,8 @@ bool ApplicationBuilder::on(event::LogStart& start) {
 
 bool ApplicationBuilder::on(event::ApplicationStart& start) {
   if (std::exchange(started_, true)) return false;
-  if (!start.id.empty()) facts_.id = std::move(start.id);
-  facts_.attempt_id = std::move(start.attempt_id);
+  if (!start.id.empty()) facts_.id = short_name(start.id);
+  if (start.attempt_id) facts_.attempt_id = short_name(*start.attempt_id);
   facts_.name = texts_.keep(std::move(start.name));
   facts_.user = texts_.keep(std::move(start.user));
   facts_.start_ms = start.time_ms;
@@ -79,10 +88,14 @@ bool ApplicationBuilder::on(event::ApplicationEnd& end) {
 
 // Databricks logs the environment again whenever it changes; the last one holds.
 bool ApplicationBuilder::on(event::Environment& environment) {
-  if (replaying_ && !facts_.settings.empty()) return false;
-  auto properties = environment.sections.extract("Spark Properties");
-  if (properties) facts_.settings = texts_.keep(std::move(properties.mapped()));
-  for (auto& [name, section] : environment.sections) facts_.environment[name] = texts_.keep(std::move(section));
+  if (is_repeat(environment.fingerprint)) return false;
+  const auto replace = [&](Settings& kept, Settings& logged) {
+    texts_.charge(-bytes_in(kept));
+    kept = texts_.keep(std::move(logged));
+  };
+  // The properties go first, because the command line in another section repeats their secrets.
+  if (auto properties = environment.sections.extract("Spark Properties")) replace(facts_.settings, properties.mapped());
+  for (auto& [name, section] : environment.sections) replace(facts_.environment[name], section);
   return true;
 }
 
@@ -99,16 +112,17 @@ bool ApplicationBuilder::on(event::ExecutorRemoved& executor) {
 bool ApplicationBuilder::on(event::BlockManagerAdded& manager) { return executors_.add(manager); }
 
 bool ApplicationBuilder::on(event::ExecutorMetrics& metrics) {
+  if (is_repeat(metrics.fingerprint)) return false;
   executors_.raise_peaks(metrics);
   const auto found = metrics.stage ? stages_.find(*metrics.stage) : stages_.end();
   if (found != stages_.end() && !found->second.is_closed())
     found->second.facts().executor_peaks.raise_to(metrics.peaks);
-  return !replaying_;
+  return true;
 }
 
 // A log that lost its first part still names its application in every job's properties.
 void ApplicationBuilder::learn_identity(const event::Properties& properties) {
-  if (facts_.id.empty()) facts_.id = properties.application_id;
+  if (facts_.id.empty()) facts_.id = short_name(properties.application_id);
   if (facts_.name.empty()) facts_.name = texts_.keep(properties.application_name);
 }
 
@@ -133,7 +147,8 @@ bool ApplicationBuilder::on(event::JobStart& start) {
   facts.tags = texts_.keep(std::move(properties.tags));
   facts.streaming = properties.streaming;
   facts.query_id = properties.query_id;
-  texts_.charge(std::ssize(facts.stage_ids) * std::int64_t{sizeof(std::int64_t)});
+  constexpr std::int64_t bytes_per_listed_stage = 64;
+  texts_.charge((std::ssize(facts.stage_ids) + std::ssize(start.stages)) * bytes_per_listed_stage);
   if (!start.stages.empty())
     facts.name = texts_.share(std::ranges::max_element(start.stages, {}, &event::StageInfo::key)->name);
 
@@ -155,10 +170,12 @@ bool ApplicationBuilder::on(event::JobStart& start) {
     Query& owner = query(*facts.query_id).facts();
     owner.job_ids.push_back(facts.id);
     // Before Spark 3.3, only jobs show what a session changed.
-    for (auto& [key, value] : properties.sql_settings) {
-      const auto at_start = facts_.settings.find(key);
-      if (at_start == facts_.settings.end() || at_start->second != value) owner.settings.emplace(key, std::move(value));
-    }
+    std::erase_if(properties.sql_settings, [&](const auto& setting) {
+      const auto at_start = facts_.settings.find(setting.first);
+      return (at_start != facts_.settings.end() && at_start->second == setting.second) ||
+             owner.settings.contains(setting.first);
+    });
+    owner.settings.merge(texts_.keep(std::move(properties.sql_settings)));
   }
   if (state.ended) settle_stages_of(facts);
   return true;
@@ -178,10 +195,7 @@ bool ApplicationBuilder::on(event::JobEnd& end) {
 // A stage that is still pending when its job ends was skipped.
 void ApplicationBuilder::settle_stages_of(Job& ended) {
   for (const std::int32_t stage_id : ended.stage_ids) {
-    const auto [first, last] = live_jobs_by_stage_.equal_range(stage_id);
-    const auto own = std::find_if(first, last, [&](const auto& entry) { return entry.second == ended.id; });
-    if (own != last) live_jobs_by_stage_.erase(own);
-
+    live_jobs_by_stage_.erase({stage_id, ended.id});
     for (auto entry = stages_.lower_bound({stage_id, INT32_MIN});
          entry != stages_.end() && entry->first.stage_id == stage_id; ++entry) {
       StageAttempt& attempt = entry->second.facts();
@@ -200,12 +214,14 @@ bool ApplicationBuilder::on(event::StageSubmitted& submitted) {
   if (!builder.submit(std::move(submitted), texts_)) return false;
 
   StageAttempt& facts = builder.facts();
-  const auto [first, last] = live_jobs_by_stage_.equal_range(facts.key.stage_id);
+  const auto first = live_jobs_by_stage_.lower_bound({facts.key.stage_id, INT32_MIN});
+  const auto last = live_jobs_by_stage_.upper_bound({facts.key.stage_id, INT32_MAX});
   if (first != last) facts.job_ids.clear();
   for (auto entry = first; entry != last; ++entry) {
     facts.job_ids.push_back(entry->second);
     if (!facts.query_id) facts.query_id = job(entry->second).facts.query_id;
   }
+  texts_.charge(bytes_in(facts.job_ids));
   join_query(builder, facts.query_id);
   return true;
 }
@@ -224,7 +240,7 @@ bool ApplicationBuilder::on(event::QueryStart& start) {
 }
 
 bool ApplicationBuilder::on(event::PlanUpdate& update) {
-  if (replaying_) return false;
+  if (is_repeat(update.fingerprint)) return false;
   QueryBuilder& builder = query(update.query_id);
   builder.replan(std::move(update), texts_);
   return true;
@@ -237,7 +253,7 @@ bool ApplicationBuilder::on(event::QueryEnd& end) {
 }
 
 bool ApplicationBuilder::on(event::DriverUpdates& driver) {
-  if (replaying_) return false;
+  if (is_repeat(driver.fingerprint)) return false;
   query(driver.query_id).add_driver_updates(driver.updates, texts_);
   return true;
 }
@@ -247,7 +263,7 @@ Application ApplicationBuilder::finish() && {
   if (facts_.end_ms == 0) facts_.end_ms = latest_ms_;
   facts_.end_ms = std::max(facts_.end_ms, facts_.start_ms);
   if (const auto named = facts_.settings.find("spark.app.id"); facts_.id.empty() && named != facts_.settings.end())
-    facts_.id = named->second;
+    facts_.id = short_name(named->second);
 
   add_running_tasks();
   for (auto& [key, builder] : stages_) {

@@ -4,6 +4,7 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <map>
+#include <set>
 
 #include "analyzer/eventlog/build/executor_roster.h"
 #include "analyzer/eventlog/build/query_builder.h"
@@ -36,6 +37,13 @@ class ApplicationBuilder {
     bool ended = false;
   };
 
+  struct RunningTask {
+    event::TaskStart start;  // without its views
+    std::size_t executor = 0;
+  };
+
+  bool is_repeat(event::Fingerprint fingerprint);
+
   bool on(event::LogStart& start);
   bool on(event::ApplicationStart& start);
   bool on(event::ApplicationEnd& end);
@@ -49,8 +57,8 @@ class ApplicationBuilder {
   bool on(event::JobEnd& end);
   bool on(event::StageSubmitted& submitted);
   bool on(event::StageCompleted& completed);
-  bool on(event::TaskStart& task);
-  bool on(event::TaskEnd& task);
+  bool on(const event::TaskStart& task);
+  bool on(const event::TaskEnd& task);
   bool on(event::QueryStart& start);
   bool on(event::PlanUpdate& update);
   bool on(event::QueryEnd& end);
@@ -64,9 +72,8 @@ class ApplicationBuilder {
   void learn_identity(const event::Properties& properties);
   void join_query(StageBuilder& builder, std::optional<std::int64_t> query_id);
   void settle_stages_of(Job& ended);
-  TaskRow row_for(const event::TaskStart& task);
-  void record_end(event::TaskEnd& task, StageBuilder& builder, TaskStatus status, bool counted);
-  std::int64_t failure_position(TaskFailure&& failure);
+  void record_end(const event::TaskEnd& task, StageBuilder& builder, std::size_t executor, bool counted);
+  std::int64_t failure_position(const event::TaskEnd& task);
 
   void add_running_tasks();
   void note_losses();
@@ -80,11 +87,12 @@ class ApplicationBuilder {
   std::map<std::int64_t, QueryBuilder> queries_;
   StageBuilder* last_stage_ = nullptr;
 
-  std::multimap<std::int32_t, std::int32_t> live_jobs_by_stage_;
+  std::set<std::pair<std::int32_t, std::int32_t>> live_jobs_by_stage_;
   boost::unordered_flat_set<const StageBuilder*> stages_in_queries_;
-  boost::unordered_flat_map<std::int64_t, event::TaskStart> running_;
+  boost::unordered_flat_map<std::int64_t, RunningTask> running_;
   boost::unordered_flat_set<std::int64_t> ended_without_start_;
   boost::unordered_flat_set<std::int64_t> resubmitted_;
+  boost::unordered_flat_map<event::Fingerprint, std::int64_t> times_seen_;
   std::map<TaskFailure, std::int64_t> failure_positions_;
 
   std::size_t task_count_ = 0;
@@ -94,7 +102,7 @@ class ApplicationBuilder {
   MetricSet valid_metrics_ = 0;
   MetricSet seen_metrics_ = 0;
   bool started_ = false;
-  bool replaying_ = false;  // the last event with an identity was a repeat, so those without one are too
+  bool has_repeats_ = false;
 };
 
 }  // namespace skewscope

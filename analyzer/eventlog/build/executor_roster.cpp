@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
-#include "analyzer/model/text.h"
-
 namespace skewscope {
 
-std::size_t ExecutorRoster::position_of(const std::string& id, const std::string& host) {
-  const auto [entry, is_new] = positions_.try_emplace(id, executors_.size());
-  if (is_new) {
-    require_within(positions_.size(), max_executors_, "executors");
-    constexpr std::size_t max_name_bytes = 255;
-    executors_.push_back({.id = first_line(id, max_name_bytes), .host = first_line(host, max_name_bytes)});
+std::size_t ExecutorRoster::position_of(std::string_view id, std::string_view host) {
+  const std::string_view key = id.substr(0, max_name_bytes);
+  auto entry = positions_.find(key);
+  if (entry == positions_.end()) {
+    require_within(positions_.size() + 1, max_executors_, "executors");
+    entry = positions_.emplace(key, executors_.size()).first;
+    executors_.push_back({.id = short_name(id)});
   }
+  // Not every event that names an executor names its host.
+  if (std::string& known = executors_[entry->second].host; known.empty()) known = short_name(host);
   return entry->second;
 }
 
@@ -63,22 +64,22 @@ void ExecutorRoster::start_task(std::size_t position) {
   ++executor.active_tasks;
 }
 
-void ExecutorRoster::end_task(std::size_t position, const event::TaskEnd& task, TaskStatus status, bool was_active) {
+void ExecutorRoster::end_task(std::size_t position, const event::TaskEnd& task, bool was_active) {
   Executor& executor = executors_[position];
   if (executor.removed_ms) return;
   if (was_active) --executor.active_tasks;
-  if (status == TaskStatus::success) ++executor.complete_tasks;
-  if (status == TaskStatus::failed) ++executor.failed_tasks;
+  if (task.status == TaskStatus::success) ++executor.complete_tasks;
+  if (task.status == TaskStatus::failed) ++executor.failed_tasks;
   const auto add = [](std::int64_t& total, std::int64_t value) { total = saturating_add(total, value); };
   add(executor.task_ms, std::max<std::int64_t>(task.finish_ms - task.start.launch_ms, 0));
-  if (task.outcome.reason == "Resubmitted") return;
+  if (task.resubmitted) return;
 
   const auto metric = [&](Metric which) { return task.metrics[index_of(which)]; };
   add(executor.gc_ms, metric(Metric::gc_ms));
   add(executor.input_bytes, metric(Metric::input_bytes));
   add(executor.shuffle_read_bytes, metric(Metric::local_bytes) + metric(Metric::remote_bytes));
   add(executor.shuffle_write_bytes, metric(Metric::shuffle_write_bytes));
-  executor.peaks.raise_to(task.executor_peaks);
+  if (task.has_peaks) executor.peaks.raise_to(task.executor_peaks);
 }
 
 std::vector<Executor> ExecutorRoster::finish(const Settings& settings) {

@@ -22,18 +22,22 @@ class ExecutorRoster {
   void raise_peaks(const event::ExecutorMetrics& event);
 
   // The executor's position in Application::executors.
-  std::size_t position_of(const std::string& id, const std::string& host);
+  std::size_t position_of(std::string_view id, std::string_view host);
 
   void start_task(std::size_t position);
-  void end_task(std::size_t position, const event::TaskEnd& task, TaskStatus status, bool was_active);
+  void end_task(std::size_t position, const event::TaskEnd& task, bool was_active);
 
   std::vector<Executor> finish(const Settings& settings);
 
  private:
   Executor& enrol(const std::string& id, const std::string& host, std::int64_t time_ms);
 
+  struct HashOfId : boost::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
   std::vector<Executor> executors_;
-  boost::unordered_flat_map<std::string, std::size_t> positions_;
+  boost::unordered_flat_map<std::string, std::size_t, HashOfId, std::equal_to<>> positions_;
   std::map<std::int32_t, std::int32_t> task_cpus_by_profile_;
   std::int64_t max_executors_;
 };

@@ -11,10 +11,11 @@ namespace {
 using IdSet = boost::unordered_flat_set<std::int64_t>;
 
 std::int64_t footprint(const Plan& plan) {
-  std::size_t bytes = 0;
+  std::int64_t bytes = bytes_in(plan.nodes) + bytes_in(plan.metric_kinds);
   for (const PlanNode& node : plan.nodes)
-    bytes += sizeof node + node.name.size() + node.text.size() + (node.metrics.size() * sizeof(PlanMetric));
-  return static_cast<std::int64_t>(bytes);
+    bytes += std::ssize(node.name) + std::ssize(node.text) + bytes_in(node.metrics) + bytes_in(node.metadata);
+  for (const MetricKind& kind : plan.metric_kinds) bytes += std::ssize(kind.name) + std::ssize(kind.type);
+  return bytes;
 }
 
 IdSet accumulators_of(const Plan& plan) {
@@ -60,6 +61,15 @@ std::vector<std::uint32_t> counted_rows(const TaskTable& tasks) {
   return rows;
 }
 
+bool is_all_zero(const Column& column) { return column.is_constant() && column[0] == 0; }
+
+std::int64_t total_over(const Column& per_task, const std::vector<std::uint32_t>& rows) {
+  std::int64_t total = 0;
+  if (is_all_zero(per_task)) return total;
+  for (const std::uint32_t row : rows) total = saturating_add(total, std::max<std::int64_t>(per_task[row], 0));
+  return total;
+}
+
 struct StageShare {
   const StageAttempt* stage;
   const StageAccumulator* accumulator;
@@ -85,14 +95,14 @@ SqlMetricValue summarise_shares(std::span<const StageShare> shares, MetricUse us
     if (use.total_only) continue;
     for (const std::uint32_t row : *rows) {
       const std::int64_t value = accumulator->per_task[row];
-      if (value < 0) continue;
-      if (value > summary.max || values.empty()) {
+      if (value > 0) values.push_back(value);
+      if (value > summary.max || (value == 0 && summary.max_stage_id < 0)) {
         summary.max = value;
         summary.max_stage_id = stage->key.stage_id;
         summary.max_attempt_id = stage->key.attempt_id;
         summary.max_task_id = stage->tasks.get(TaskField::task_id, row);
       }
-      values.push_back(value);
+      if (is_all_zero(accumulator->per_task)) break;
     }
   }
   set_distribution(summary, values, summary.count - std::ssize(values));
@@ -104,10 +114,10 @@ SqlMetricValue summarise_shares(std::span<const StageShare> shares, MetricUse us
 bool QueryBuilder::start(event::QueryStart event, TextKeeper& texts) {
   if (std::exchange(started_, true)) return false;
   facts_.root_id = event.root_id.value_or(facts_.id);
+  facts_.settings.merge(texts.keep(std::move(event.settings)));
   facts_.description = texts.share(std::move(event.description));
   facts_.details = texts.share(std::move(event.details));
   facts_.start_ms = event.time_ms;
-  facts_.settings.merge(event.settings);
   if (facts_.plans.empty()) replan(std::move(event.first_plan), texts);
   return true;
 }
@@ -122,6 +132,7 @@ bool QueryBuilder::end(event::QueryEnd event, TextKeeper& texts) {
     return stage->is_closed() && (facts.status != StageStatus::complete || facts.complete_tasks >= facts.num_tasks);
   });
   if (started_ && all_in && !stages_.empty()) fold_task_metrics(texts);
+  redact_plans(texts);
   return true;
 }
 
@@ -149,6 +160,21 @@ void QueryBuilder::replan(event::PlanUpdate update, TextKeeper& texts) {
   texts.charge(footprint(update.plan) + std::ssize(update.plan_text) - std::ssize(facts_.plan_text));
   facts_.plans.push_back(std::move(update.plan));
   facts_.plan_text = std::move(update.plan_text);
+  plans_are_redacted_ = false;
+}
+
+// Left until the query is over, because AQE replaces most of its plans.
+void QueryBuilder::redact_plans(TextKeeper& texts) {
+  if (std::exchange(plans_are_redacted_, true)) return;
+  Redactor& redactor = texts.redactor();
+  for (Plan& plan : facts_.plans) {
+    for (PlanNode& node : plan.nodes) {
+      redactor.redact(node.metadata);
+      redactor.redact(node.name);
+      redactor.redact(node.text);
+    }
+  }
+  redactor.redact(facts_.plan_text);
 }
 
 void QueryBuilder::add_driver_updates(const std::vector<event::AccumulatorUpdate>& updates, TextKeeper& texts) {
@@ -182,8 +208,7 @@ void QueryBuilder::fold_task_metrics(TextKeeper& texts) {
     const bool is_last_attempt =
         at + 1 == stages_.size() || stages_[at + 1]->facts().key.stage_id != stage.key.stage_id;
     for (StageAccumulator& accumulator : stage.accumulators) {
-      for (const std::uint32_t row : rows[at])
-        accumulator.total = saturating_add(accumulator.total, std::max<std::int64_t>(accumulator.per_task[row], 0));
+      accumulator.total = total_over(accumulator.per_task, rows[at]);
       if (is_last_attempt) shares.push_back({&stage, &accumulator, &rows[at]});
     }
   }
@@ -237,19 +262,7 @@ void QueryBuilder::fold_driver_metrics() {
 Query QueryBuilder::finish(TextKeeper& texts) {
   if (!folded_) fold_task_metrics(texts);
   fold_driver_metrics();
-
-  // Plans are redacted last, because AQE replaces most of them.
-  texts.charge(-std::ssize(facts_.plan_text));
-  facts_.plan_text = texts.keep(std::move(facts_.plan_text));
-  facts_.settings = texts.keep(std::move(facts_.settings));
-  for (Plan& plan : facts_.plans) {
-    texts.charge(-footprint(plan));
-    for (PlanNode& node : plan.nodes) {
-      node.name = texts.keep(std::move(node.name));
-      node.text = texts.keep(std::move(node.text));
-      node.metadata = texts.keep(std::move(node.metadata));
-    }
-  }
+  redact_plans(texts);
   return std::move(facts_);
 }
 

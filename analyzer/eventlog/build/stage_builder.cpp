@@ -2,15 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/model/text.h"
-
 namespace skewscope {
-
-TaskStatus status_of(const TaskFailure& outcome) {
-  if (outcome.reason == "Success") return TaskStatus::success;
-  return outcome.reason == "TaskKilled" || outcome.reason == "TaskCommitDenied" ? TaskStatus::killed
-                                                                                : TaskStatus::failed;
-}
 
 void StageBuilder::describe(event::StageInfo&& info, TextKeeper& texts) {
   facts_.num_tasks = info.num_tasks;
@@ -29,7 +21,7 @@ void StageBuilder::describe(event::StageInfo&& info, TextKeeper& texts) {
     own_ids.push_back(rdd.id);
     read_ids.insert(read_ids.end(), rdd.parent_ids.begin(), rdd.parent_ids.end());
   }
-  texts.charge(std::ssize(facts_.rdds) * std::int64_t{sizeof(Rdd)});
+  texts.charge(bytes_in(facts_.rdds) + bytes_in(facts_.parent_ids) + bytes_in(read_ids));
   std::ranges::sort(own_ids);
   std::ranges::sort(read_ids);
   read_ids.erase(std::ranges::unique(read_ids).begin(), read_ids.end());
@@ -80,6 +72,7 @@ void StageBuilder::release_spare_memory() {
 }
 
 std::optional<TaskStatus> StageBuilder::status_of_ended(std::int64_t task_id) {
+  if (task_id > highest_ended_id_) return std::nullopt;
   const TaskTable& tasks = facts_.tasks;
   for (std::size_t row = ended_.size(); row < tasks.size(); ++row)
     ended_.emplace(tasks.get(TaskField::task_id, row), tasks.status(row));
@@ -93,7 +86,8 @@ void StageBuilder::start_task() {
   if (!completed_) facts_.status = StageStatus::active;
 }
 
-bool StageBuilder::count_end(const event::TaskEnd& task, TaskStatus status, bool was_active) {
+bool StageBuilder::count_end(const event::TaskEnd& task, bool was_active) {
+  const TaskStatus status = task.status;
   // A task that finished before its stage did is only out of place in the file.
   const bool only_misplaced = status == TaskStatus::success && task.finish_ms <= facts_.completed_ms;
   if (closed_ && !only_misplaced) return false;
@@ -102,7 +96,7 @@ bool StageBuilder::count_end(const event::TaskEnd& task, TaskStatus status, bool
   if (status == TaskStatus::failed) ++facts_.failed_tasks;
   if (status == TaskStatus::killed) ++facts_.killed_tasks;
   if (was_active && !closed_) --facts_.active_tasks;
-  facts_.executor_peaks.raise_to(task.executor_peaks);
+  if (task.has_peaks) facts_.executor_peaks.raise_to(task.executor_peaks);
   close_if_done();
   return true;
 }
@@ -113,15 +107,17 @@ void StageBuilder::count_resubmission() {
   ++facts_.resubmitted_tasks;
 }
 
-void StageBuilder::add_row(const TaskRow& row) { facts_.tasks.push_back(row); }
+void StageBuilder::add_row(const TaskRow& row) {
+  highest_ended_id_ = std::max(highest_ended_id_, row.fields[static_cast<std::size_t>(TaskField::task_id)]);
+  facts_.tasks.push_back(row);
+}
 
-std::int64_t StageBuilder::add_sql_updates(const std::vector<event::AccumulatorUpdate>& updates) {
-  if (!takes_sql_updates_ || (submitted_ && !facts_.query_id)) return 0;
+void StageBuilder::add_sql_updates(std::span<const event::AccumulatorUpdate> updates, TextKeeper& texts) {
+  if (!takes_sql_updates_ || (submitted_ && !facts_.query_id)) return;
   // The widest real plans have a few thousand metrics in a stage.
   constexpr std::size_t max_accumulators = 50'000;
   const std::size_t row = facts_.tasks.size() - 1;
   auto& all = facts_.accumulators;
-  std::int64_t cells = 0;
   auto place = all.begin();
   for (const event::AccumulatorUpdate& update : updates) {
     // Tasks list the same ids in rising order, so the next one is nearly always the one wanted.
@@ -129,13 +125,16 @@ std::int64_t StageBuilder::add_sql_updates(const std::vector<event::AccumulatorU
       place = std::ranges::lower_bound(all, update.id, {}, &StageAccumulator::accumulator_id);
       if (place == all.end() || place->accumulator_id != update.id) {
         if (all.size() == max_accumulators) continue;
+        texts.charge(sizeof(StageAccumulator));
         place = all.insert(place, {.accumulator_id = update.id});
       }
     }
     Column& column = (place++)->per_task;
-    for (; column.size() <= row; ++cells) column.push_back(column.size() < row ? -1 : update.value);
+    if (column.size() > row) continue;
+    texts.charge(static_cast<std::int64_t>(row + 1 - column.size()));
+    while (column.size() < row) column.push_back(-1);
+    column.push_back(update.value);
   }
-  return cells;
 }
 
 }  // namespace skewscope

@@ -27,12 +27,12 @@ class StageBuilder {
   std::optional<TaskStatus> status_of_ended(std::int64_t task_id);
   void start_task();
   // False when the end came too late to count.
-  bool count_end(const event::TaskEnd& task, TaskStatus status, bool was_active);
+  bool count_end(const event::TaskEnd& task, bool was_active);
   void count_resubmission();
   void add_row(const TaskRow& row);
 
-  // For the last row. Gives the bytes that this took.
-  std::int64_t add_sql_updates(const std::vector<event::AccumulatorUpdate>& updates);
+  // For the last row. Charges a byte for each value held.
+  void add_sql_updates(std::span<const event::AccumulatorUpdate> updates, TextKeeper& texts);
   void stop_taking_sql_updates() { takes_sql_updates_ = false; }
 
   void release_spare_memory();
@@ -42,7 +42,8 @@ class StageBuilder {
   void close_if_done();
 
   StageAttempt facts_;
-  // Dropped when the stage closes, and built again if an event still comes.
+  // Task ids rise, so only a log in disorder needs this index.
+  std::int64_t highest_ended_id_ = -1;
   boost::unordered_flat_map<std::int64_t, TaskStatus> ended_;
   bool described_ = false;
   bool submitted_ = false;
@@ -50,7 +51,5 @@ class StageBuilder {
   bool closed_ = false;
   bool takes_sql_updates_ = true;
 };
-
-TaskStatus status_of(const TaskFailure& outcome);
 
 }  // namespace skewscope

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "analyzer/error.h"
+#include "analyzer/eventlog/limits.h"
+#include "analyzer/model/text.h"
 
 namespace skewscope {
 
@@ -14,20 +16,33 @@ std::string TextKeeper::keep(std::string text) {
 
 Settings TextKeeper::keep(Settings settings) {
   redactor_.redact(settings);
+  charge(bytes_in(settings));
   return settings;
 }
 
 SharedText TextKeeper::share(std::string text) {
   if (text.empty()) return {};
   const auto [entry, is_new] = shared_.try_emplace(std::move(text));
-  if (is_new) entry->second = SharedText(keep(entry->first));
+  if (is_new) {
+    charge(std::ssize(entry->first) + std::int64_t{sizeof(*entry)});
+    entry->second = SharedText(keep(entry->first));
+  }
   return entry->second;
 }
 
-void TextKeeper::charge(std::int64_t bytes) {
-  kept_bytes_ += bytes;
-  require_within(static_cast<std::size_t>(std::max<std::int64_t>(kept_bytes_, 0)), max_bytes_,
-                 "bytes of plans, texts and SQL metrics");
+void TextKeeper::refuse() const {
+  throw Error(ErrorKind::over_limit,
+              fmt::format("holds more than {} MiB of plans, texts and SQL metrics, the limit for one run",
+                          max_bytes_ / mebibyte));
+}
+
+std::string short_name(std::string_view name) { return first_line(name, max_name_bytes); }
+
+std::int64_t bytes_in(const Settings& settings) {
+  constexpr std::int64_t entry_bytes = 96;
+  std::int64_t bytes = 0;
+  for (const auto& [key, value] : settings) bytes += entry_bytes + std::ssize(key) + std::ssize(value);
+  return bytes;
 }
 
 void require_within(std::size_t count, std::int64_t limit, const char* what) {

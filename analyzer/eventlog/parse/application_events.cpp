@@ -6,16 +6,16 @@ namespace skewscope {
 using json::Key;
 using json::Value;
 
-void read_event(json::Object& object, event::LogStart& start) {
-  json::each_field(object, [&](Key key, Value& value) {
+void read_event(json::Document& line, event::LogStart& start) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Spark Version") start.spark_version = json::text(value);
     else if (key == "SparkContext Id") start.context_id = json::integer(value).value_or(0);
     else if (key == "Rollover Number") start.rollover = json::small_integer(value).value_or(0);
   });
 }
 
-void read_event(json::Object& object, event::ApplicationStart& start) {
-  json::each_field(object, [&](Key key, Value& value) {
+void read_event(json::Document& line, event::ApplicationStart& start) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "App ID") start.id = json::text(value);
     else if (key == "App Attempt ID") start.attempt_id = json::optional_text(value);
     else if (key == "App Name") start.name = json::text(value);
@@ -24,15 +24,15 @@ void read_event(json::Object& object, event::ApplicationStart& start) {
   });
 }
 
-void read_event(json::Object& object, event::ApplicationEnd& end) {
-  json::each_field(object, [&](Key key, Value& value) {
+void read_event(json::Document& line, event::ApplicationEnd& end) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Timestamp") end.time_ms = json::timestamp(value).value_or(0);
     else if (key == "ExitCode") end.exit_code = json::small_integer(value);
   });
 }
 
-void read_event(json::Object& object, event::Environment& environment) {
-  json::each_field(object, [&](Key key, Value& value) {
+void read_event(json::Document& line, event::Environment& environment) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     for (const char* section : {"Spark Properties", "JVM Information", "Hadoop Properties", "System Properties",
                                 "Metrics Properties", "Classpath Entries"}) {
       if (key == section) environment.sections[section] = json::settings(value);
@@ -40,47 +40,47 @@ void read_event(json::Object& object, event::Environment& environment) {
   });
 }
 
-void read_event(json::Object& object, event::ResourceProfile& profile) {
+void read_event(json::Document& line, event::ResourceProfile& profile) {
   const auto read_cpus = [&](Key resource, Value& request) {
     if (resource != "cpus") return;
     json::each_field(request, [&](Key key, Value& value) {
       if (key == "Amount") profile.task_cpus = json::small_integer(value).value_or(0);
     });
   };
-  json::each_field(object, [&](Key key, Value& value) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Resource Profile Id") profile.id = json::small_integer(value).value_or(0);
     else if (key == "Task Resource Requests") json::each_field(value, read_cpus);
   });
 }
 
-void read_event(json::Object& object, event::ExecutorAdded& executor) {
+void read_event(json::Document& line, event::ExecutorAdded& executor) {
   const auto read_info = [&](Key key, Value& value) {
     if (key == "Host") executor.host = json::text(value);
     else if (key == "Total Cores") executor.cores = json::small_integer(value).value_or(0);
     else if (key == "Resource Profile Id") executor.resource_profile_id = json::small_integer(value).value_or(0);
   };
-  json::each_field(object, [&](Key key, Value& value) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Executor ID") executor.id = json::text(value);
     else if (key == "Timestamp") executor.time_ms = json::timestamp(value).value_or(0);
     else if (key == "Executor Info") json::each_field(value, read_info);
   });
 }
 
-void read_event(json::Object& object, event::ExecutorRemoved& executor) {
-  json::each_field(object, [&](Key key, Value& value) {
+void read_event(json::Document& line, event::ExecutorRemoved& executor) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Executor ID") executor.id = json::text(value);
     else if (key == "Timestamp") executor.time_ms = json::timestamp(value).value_or(0);
     else if (key == "Removed Reason") executor.reason = json::text(value);
   });
 }
 
-void read_event(json::Object& object, event::BlockManagerAdded& manager) {
+void read_event(json::Document& line, event::BlockManagerAdded& manager) {
   const auto read_address = [&](Key key, Value& value) {
     if (key == "Executor ID") manager.executor_id = json::text(value);
     else if (key == "Host") manager.host = json::text(value);
     else if (key == "Port") manager.port = json::small_integer(value).value_or(0);
   };
-  json::each_field(object, [&](Key key, Value& value) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Block Manager ID") json::each_field(value, read_address);
     else if (key == "Maximum Memory") manager.max_bytes = json::integer(value).value_or(0);
     else if (key == "Timestamp") manager.time_ms = json::timestamp(value).value_or(0);

@@ -1,5 +1,7 @@
 #include "analyzer/eventlog/parse/chunk_parser.h"
 
+#include <xxhash.h>
+
 #include <array>
 
 #include "analyzer/eventlog/parse/event_readers.h"
@@ -11,13 +13,16 @@ namespace {
 static_assert(chunk_padding >= simdjson::SIMDJSON_PADDING);
 
 template <class Record>
-void append_event(json::Object& object, std::vector<event::Event>& events) {
-  read_event(object, std::get<Record>(events.emplace_back(std::in_place_type<Record>)));
+void append_event(json::Document& document, std::string_view line, ParsedChunk& chunk) {
+  auto& record = std::get<Record>(chunk.events.emplace_back(std::in_place_type<Record>));
+  if constexpr (requires { read_event(document, record, chunk.arena); }) read_event(document, record, chunk.arena);
+  else read_event(document, record);
+  if constexpr (requires { record.fingerprint; }) record.fingerprint = XXH3_64bits(line.data(), line.size());
 }
 
 struct EventType {
   std::string_view name;
-  void (*append)(json::Object&, std::vector<event::Event>&);
+  void (*append)(json::Document&, std::string_view, ParsedChunk&);
 };
 
 constexpr auto event_types = std::to_array<EventType>({
@@ -67,12 +72,11 @@ class ChunkParser::Lines {
       ++chunk.lines;
 
       const std::string_view line = trimmed_line(raw);
-      if (!line.empty() && parse_line(line, chunk)) continue;
+      if (!line.empty() && (parse_line(line, chunk) || parse_joined_lines(line, chunk))) continue;
       chunk.wasted_bytes += std::ssize(raw) + 1;
       if (line.empty()) continue;
       if (line_break == std::string_view::npos) chunk.ends_inside_event = true;
       else chunk.malformed.add(chunk.lines);
-      salvage_last_event(line, chunk);
     }
     last_event_count_ = chunk.events.size() + (chunk.events.size() / 8);
     // A parser keeps several times its longest line.
@@ -82,10 +86,14 @@ class ChunkParser::Lines {
   }
 
  private:
-  // When a writer dies inside a line and another goes on, the next event starts on the same line.
-  void salvage_last_event(std::string_view line, ParsedChunk& chunk) {
-    const std::size_t start = line.rfind(R"({"Event":)");
-    if (start != std::string_view::npos && start > 0) parse_line(line.substr(start), chunk);
+  // Two events share a line when a writer dies inside one and another goes on, or when files without a last line
+  // break are joined. Keeps each that is whole, and gives whether both were.
+  bool parse_joined_lines(std::string_view line, ParsedChunk& chunk) {
+    const std::size_t joint = line.rfind(R"({"Event":)");
+    if (joint == std::string_view::npos || joint == 0) return false;
+    const std::string first = std::string(line.substr(0, joint)).append(chunk_padding, '\n');
+    const bool first_is_whole = parse_line(trimmed_line({first.data(), joint}), chunk);
+    return parse_line(line.substr(joint), chunk) && first_is_whole;
   }
 
   // On-Demand validates as it goes, so an event is kept only once its whole line has been walked.
@@ -93,7 +101,7 @@ class ChunkParser::Lines {
     if (!line.starts_with('{') || !line.ends_with('}')) return false;
     const std::size_t events_before = chunk.events.size();
     try {
-      simdjson::ondemand::document document;
+      json::Document document;
       auto error = parser_.iterate(line, line.size() + chunk_padding).get(document);
       const bool needs_repair = error == simdjson::UTF8_ERROR;
       if (needs_repair) {
@@ -103,7 +111,7 @@ class ChunkParser::Lines {
       }
       if (error == simdjson::MEMALLOC) throw std::bad_alloc();
       if (error != simdjson::SUCCESS) return false;
-      read_document(document, chunk.events);
+      read_document(document, line, chunk);
       if (needs_repair) chunk.invalid_utf8.add(chunk.lines);
       return true;
     } catch (const simdjson::simdjson_error&) {
@@ -112,15 +120,13 @@ class ChunkParser::Lines {
     }
   }
 
-  static void read_document(simdjson::ondemand::document& document, std::vector<event::Event>& events) {
+  static void read_document(json::Document& document, std::string_view line, ParsedChunk& chunk) {
     json::Object object = document.get_object();
     const std::string_view name = object.find_field("Event").get_string();
     const auto* const type = std::ranges::find(event_types, name, &EventType::name);
     document.rewind();
-    object = document.get_object();
-    if (type != event_types.end()) type->append(object, events);
-    else json::each_member(object, [](json::Field&) {});
-    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) json::throw_malformed();
+    if (type != event_types.end()) type->append(document, line, chunk);
+    else json::each_event_field(document, [](json::Key, json::Value&) {});
   }
 
   simdjson::ondemand::parser parser_;

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/eventlog/parse/arena.h"
 #include "analyzer/eventlog/parse/events.h"
 
 namespace skewscope {
@@ -23,6 +24,7 @@ struct LineDamage {
 
 struct ParsedChunk {
   std::vector<event::Event> events;
+  Arena arena;
   std::int64_t lines = 0;
   std::int64_t wasted_bytes = 0;  // in blank and malformed lines
   LineDamage malformed;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -11,6 +12,9 @@
 #include "analyzer/model/application.h"
 
 namespace skewscope::event {
+
+// A hash of the event's line, for events that have no id to show that they are repeats.
+using Fingerprint = std::uint64_t;
 
 // SparkListenerLogStart, or the metadata that opens each of Databricks' parts.
 struct LogStart {
@@ -34,6 +38,7 @@ struct ApplicationEnd {
 
 struct Environment {
   std::map<std::string, Settings> sections;
+  Fingerprint fingerprint = 0;
 };
 
 struct ResourceProfile {
@@ -68,6 +73,7 @@ struct ExecutorMetrics {
   std::string executor_id;
   std::optional<StageKey> stage;
   ExecutorPeaks peaks;
+  Fingerprint fingerprint = 0;
 };
 
 struct RddInfo {
@@ -129,6 +135,7 @@ struct StageCompleted {
   StageInfo info;
 };
 
+// Task events are too many to own memory: their views point into their chunk's arena.
 struct TaskStart {
   StageKey stage;
   std::int64_t task_id = -1;
@@ -138,8 +145,8 @@ struct TaskStart {
   std::int32_t partition_id = -1;
   std::uint8_t locality = 0;
   bool speculative = false;
-  std::string executor_id;
-  std::string host;
+  std::string_view executor_id;
+  std::string_view host;
 };
 
 struct AccumulatorUpdate {
@@ -151,11 +158,16 @@ struct TaskEnd {
   TaskStart start;
   std::int64_t finish_ms = 0;
   std::int64_t getting_result_ms = 0;  // when the driver began to fetch the result, or 0
-  TaskFailure outcome;                 // its reason is "Success" for most
+  TaskStatus status = TaskStatus::running;
+  bool resubmitted = false;  // a second end for a task that succeeded: its output was lost with its executor
+  bool has_peaks = false;
+  std::string_view reason;  // these three are a TaskFailure's
+  std::string_view class_name;
+  std::string_view message;
+  std::span<const AccumulatorUpdate> sql_updates;
   MetricSet valid = 0;
   MetricSet invalid = 0;  // present, but null, negative or no number
   std::array<std::int64_t, logged_metric_count> metrics{};
-  std::vector<AccumulatorUpdate> sql_updates;
   ExecutorPeaks executor_peaks;
 };
 
@@ -163,6 +175,7 @@ struct PlanUpdate {
   std::int64_t query_id = 0;
   std::string plan_text;
   Plan plan;
+  Fingerprint fingerprint = 0;
 };
 
 struct QueryStart {
@@ -183,6 +196,7 @@ struct QueryEnd {
 struct DriverUpdates {
   std::int64_t query_id = 0;
   std::vector<AccumulatorUpdate> updates;
+  Fingerprint fingerprint = 0;
 };
 
 using Event = std::variant<TaskStart, TaskEnd, LogStart, ApplicationStart, ApplicationEnd, Environment, ResourceProfile,

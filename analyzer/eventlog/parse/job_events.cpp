@@ -49,6 +49,7 @@ event::StageInfo read_stage_info(Value& object) {
     else if (key == "Resource Profile Id") info.resource_profile_id = json::small_integer(value).value_or(0);
   });
   info.key.stage_id = json::required(stage_id);
+  if (info.key.stage_id < 0 || info.key.attempt_id < 0) json::throw_malformed();
   return info;
 }
 
@@ -73,9 +74,9 @@ event::Properties read_properties(Value& object, bool with_settings) {
 
 }  // namespace
 
-void read_event(json::Object& object, event::JobStart& job) {
+void read_event(json::Document& line, event::JobStart& job) {
   std::optional<std::int32_t> id;
-  json::each_field(object, [&](Key key, Value& value) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Job ID") id = json::small_integer(value);
     else if (key == "Submission Time") job.time_ms = json::timestamp(value);
     else if (key == "Stage Infos")
@@ -86,7 +87,7 @@ void read_event(json::Object& object, event::JobStart& job) {
   job.id = json::required(id);
 }
 
-void read_event(json::Object& object, event::JobEnd& job) {
+void read_event(json::Document& line, event::JobEnd& job) {
   std::optional<std::int32_t> id;
   const auto read_exception = [&](Key key, Value& value) {
     if (key == "Message") job.error = json::text(value);
@@ -95,7 +96,7 @@ void read_event(json::Object& object, event::JobEnd& job) {
     if (key == "Result") job.succeeded = json::text(value) == "JobSucceeded";
     else if (key == "Exception") json::each_field(value, read_exception);
   };
-  json::each_field(object, [&](Key key, Value& value) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Job ID") id = json::small_integer(value);
     else if (key == "Completion Time") job.time_ms = json::timestamp(value);
     else if (key == "Job Result") json::each_field(value, read_result);
@@ -103,18 +104,18 @@ void read_event(json::Object& object, event::JobEnd& job) {
   job.id = json::required(id);
 }
 
-void read_event(json::Object& object, event::StageSubmitted& stage) {
+void read_event(json::Document& line, event::StageSubmitted& stage) {
   std::optional<event::StageInfo> info;
-  json::each_field(object, [&](Key key, Value& value) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Stage Info") info = read_stage_info(value);
     else if (key == "Properties") stage.properties = read_properties(value, false);
   });
   stage.info = json::required(std::move(info));
 }
 
-void read_event(json::Object& object, event::StageCompleted& stage) {
+void read_event(json::Document& line, event::StageCompleted& stage) {
   event::StageSubmitted same_shape;
-  read_event(object, same_shape);
+  read_event(line, same_shape);
   stage.info = std::move(same_shape.info);
 }
 

@@ -17,6 +17,7 @@
 
 namespace skewscope::json {
 
+using Document = simdjson::ondemand::document;
 using Value = simdjson::ondemand::value;
 using Object = simdjson::ondemand::object;
 using Field = simdjson::ondemand::field;
@@ -29,6 +30,15 @@ class Key {
   // The input is padded by more than the longest name.
   bool operator==(std::string_view name) const {
     return std::memcmp(raw_, name.data(), name.size()) == 0 && raw_[name.size()] == '"';
+  }
+  // The same for a name from a table, where a call to memcmp would cost more than the comparing. At least 8 bytes.
+  bool is_long_name(std::string_view name) const {
+    constexpr std::size_t word = 8;
+    const std::size_t last = name.size() - word;
+    for (std::size_t at = 0; at < last; at += word) {
+      if (std::memcmp(raw_ + at, name.data() + at, word) != 0) return false;
+    }
+    return std::memcmp(raw_ + last, name.data() + last, word) == 0 && raw_[name.size()] == '"';
   }
   bool starts_with(std::string_view prefix) const { return std::memcmp(raw_, prefix.data(), prefix.size()) == 0; }
 
@@ -69,6 +79,16 @@ void each_field(Container& container, const Visit& visit) {
   each_member(container, [&](Field& field) { visit(Key(field), field.value()); });
 }
 
+// Visits the fields of a line's one object, and throws if anything follows it. The parser's position lives in the
+// document: in a local one, a caller marked [[gnu::flatten]] keeps it in registers.
+template <class Visit>
+void each_event_field(Document& line, const Visit& visit) {
+  Document document = std::move(line);
+  Object object = document.get_object();
+  each_field(object, visit);
+  if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) throw_malformed();
+}
+
 template <class Visit>
 void each_element(Value& value, const Visit& visit) {
   simdjson::ondemand::array array;
@@ -79,14 +99,19 @@ void each_element(Value& value, const Visit& visit) {
   }
 }
 
+// Out of line, and given only the token, so that the common case stays small and keeps its registers.
+[[gnu::noinline, gnu::cold]] inline std::optional<std::int64_t> rounded_real(std::string_view token) {
+  constexpr double max_real = 9e18;
+  const std::optional<double> real = parse_real(token);
+  return real && std::abs(*real) < max_real ? std::optional(std::llround(*real)) : std::nullopt;
+}
+
 // Also takes 12.0 and 1.7e12, as tools that re-serialise JSON write them.
 inline std::optional<std::int64_t> integer(Value& value) {
   std::int64_t whole = 0;
-  if (value.get_int64().get(whole) == simdjson::SUCCESS) return whole;
-  double real = 0;
-  constexpr double max_real = 9e18;
-  if (value.get_double().get(real) == simdjson::SUCCESS && std::abs(real) < max_real) return std::llround(real);
-  return std::nullopt;
+  if (value.get_int64().get(whole) == simdjson::SUCCESS) [[likely]]
+    return whole;
+  return rounded_real(value.raw_json_token());
 }
 
 inline std::optional<std::int32_t> small_integer(Value& value) {

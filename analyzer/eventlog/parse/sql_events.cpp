@@ -111,9 +111,9 @@ class PlanReader {
 
 // Reads the execution id, which every SQL event must have, and passes the other fields on.
 template <class Visit>
-std::int64_t read_query_fields(json::Object& object, const Visit& visit) {
+std::int64_t read_query_fields(json::Document& line, const Visit& visit) {
   std::optional<std::int64_t> id;
-  json::each_field(object, [&](Key key, Value& value) {
+  json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "executionId") id = json::integer(value);
     else visit(key, value);
   });
@@ -127,8 +127,8 @@ void read_plan_field(Key key, Value& value, event::PlanUpdate& update) {
 
 }  // namespace
 
-void read_event(json::Object& object, event::QueryStart& query) {
-  query.first_plan.query_id = read_query_fields(object, [&](Key key, Value& value) {
+void read_event(json::Document& line, event::QueryStart& query) {
+  query.first_plan.query_id = read_query_fields(line, [&](Key key, Value& value) {
     if (key == "rootExecutionId") query.root_id = json::integer(value);
     else if (key == "description") query.description = json::text(value);
     else if (key == "details") query.details = json::text(value);
@@ -138,18 +138,18 @@ void read_event(json::Object& object, event::QueryStart& query) {
   });
 }
 
-void read_event(json::Object& object, event::PlanUpdate& update) {
-  update.query_id = read_query_fields(object, [&](Key key, Value& value) { read_plan_field(key, value, update); });
+void read_event(json::Document& line, event::PlanUpdate& update) {
+  update.query_id = read_query_fields(line, [&](Key key, Value& value) { read_plan_field(key, value, update); });
 }
 
-void read_event(json::Object& object, event::QueryEnd& query) {
-  query.query_id = read_query_fields(object, [&](Key key, Value& value) {
+void read_event(json::Document& line, event::QueryEnd& query) {
+  query.query_id = read_query_fields(line, [&](Key key, Value& value) {
     if (key == "time") query.time_ms = json::timestamp(value).value_or(0);
     else if (key == "errorMessage") query.error = json::text(value);
   });
 }
 
-void read_event(json::Object& object, event::DriverUpdates& driver) {
+void read_event(json::Document& line, event::DriverUpdates& driver) {
   const auto read_pair = [&](Value& pair) {
     std::vector<std::optional<std::int64_t>> numbers;
     json::each_element(pair, [&](Value& number) { numbers.push_back(json::integer(number)); });
@@ -158,7 +158,7 @@ void read_event(json::Object& object, event::DriverUpdates& driver) {
     const auto value = numbers.back();
     if (id && value) driver.updates.push_back({*id, *value});
   };
-  driver.query_id = read_query_fields(object, [&](Key key, Value& value) {
+  driver.query_id = read_query_fields(line, [&](Key key, Value& value) {
     if (key == "accumUpdates") json::each_element(value, read_pair);
   });
 }
