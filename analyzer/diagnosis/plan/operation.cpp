@@ -1,0 +1,136 @@
+#include "analyzer/diagnosis/plan/operation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/diagnosis/prose.h"
+#include "analyzer/model/text.h"
+
+namespace skewscope {
+namespace {
+
+struct Operation {
+  std::string noun;
+  std::vector<std::string> tables;
+  std::string_view preposition = "by";
+  std::vector<std::string> columns;
+};
+
+Operation shuffle_operation(const PlanIndex& plan, NodeId exchange) {
+  const Partitioning partitioning = parse_partitioning(plan[exchange]);
+  const bool is_sort =
+      partitioning.scheme == Partitioning::Scheme::range && partitioning.origin != Partitioning::Origin::repartition;
+  return {.noun = is_sort ? "sort" : "repartition",
+          .tables = {plan.table_name(exchange)},
+          .columns = columns_of(partitioning.keys)};
+}
+
+Operation operation_of(const PlanIndex& plan, NodeId node) {
+  const PlanNode& text = plan[node];
+  if (is_join(plan.kind(node))) {
+    const JoinText join = parse_join(text);
+    const bool by_loop = plan.kind(node) == NodeKind::nested_loop_join && join.type != JoinType::cross;
+    return {.noun = fmt::format("{} join", by_loop ? "nested-loop" : name_in(join_type_names, join.type)),
+            .tables = {plan.table_name(plan.input(node)), plan.table_name(plan.input(node, Side::right))},
+            .preposition = "on",
+            .columns = columns_of(join.keys(Side::left))};
+  }
+  const std::vector<std::string> tables = {plan.table_name(node)};
+  switch (plan.kind(node)) {
+    case NodeKind::aggregate:
+      return {.noun = "aggregation", .tables = tables, .columns = columns_of(parse_aggregate(text).keys)};
+    case NodeKind::grouped_function:
+      return {.noun = "grouped function", .tables = tables, .columns = columns_of(parse_aggregate(text).keys)};
+    case NodeKind::window:
+      return {.noun = "window", .tables = tables, .columns = columns_of(parse_window(text).keys)};
+    case NodeKind::exchange:
+      return shuffle_operation(plan, node);
+    case NodeKind::generate:
+      return {.noun = "explode", .tables = tables};
+    case NodeKind::coalesce:
+      return {.noun = "coalesce", .tables = tables};
+    case NodeKind::limit:
+      return {.noun = "limit", .tables = tables};
+    case NodeKind::write: {
+      const std::string target = parse_write(text).name;
+      return {.noun = "write", .tables = target.empty() ? std::vector<std::string>() : std::vector{target}};
+    }
+    default:
+      return {.noun = "scan", .tables = tables};
+  }
+}
+
+// Higher says more. A fragment that starts at a scan is known by it: its aggregate is only the partial one.
+int weight_of(const PlanIndex& plan, NodeId node, bool reads_shuffle) {
+  switch (plan.kind(node)) {
+    case NodeKind::shuffle_join:
+      return 9;
+    case NodeKind::window:
+      return contains(plan[node].name, "GroupLimit") ? 0 : 8;
+    case NodeKind::grouped_function:
+      return 8;
+    case NodeKind::aggregate:
+      return reads_shuffle && !contains(plan[node].text, "[partial_") ? 7 : 0;
+    case NodeKind::nested_loop_join:
+      return 6;
+    case NodeKind::broadcast_join:
+      return 5;
+    case NodeKind::scan:
+      return plan.main_scan(node) == plan.main_scan(plan.fragment_of(node)) ? 4 : 3;
+    case NodeKind::limit:
+      return 2;
+    default:
+      return 0;
+  }
+}
+
+}  // namespace
+
+std::string label_of(const PlanIndex& plan, NodeId node) {
+  const Operation operation = operation_of(plan, node);
+  std::string label = operation.noun;
+  if (!operation.tables.empty()) label += fmt::format(" {}", fmt::join(operation.tables, " × "));
+  if (!operation.columns.empty()) label += fmt::format(" {} {}", operation.preposition, human_list(operation.columns));
+  constexpr std::size_t max_label_bytes = 200;
+  return first_line(label, max_label_bytes);
+}
+
+std::string phrase_of(const PlanIndex& plan, NodeId node) {
+  const Operation operation = operation_of(plan, node);
+  std::string phrase = "the " + operation.noun;
+  for (std::size_t at = 0; at < operation.tables.size(); ++at)
+    phrase += (at == 0 ? " of " : " with ") + named(operation.tables[at]);
+  if (!operation.columns.empty()) phrase += fmt::format(" {} {}", operation.preposition, named_list(operation.columns));
+  return phrase;
+}
+
+NodeId principal_node(const PlanIndex& plan, NodeId fragment) {
+  const std::vector<NodeId>& exchanges = plan.exchanges_into(fragment);
+  // Photon sends broadcasts through exchanges too.
+  const bool reads_shuffle = !exchanges.empty() && plan.fragment_of(std::max(0, plan.main_scan(fragment))) != fragment;
+  NodeId best = exchanges.empty() ? no_node : exchanges.front();
+  int best_weight = 0;
+  for (const NodeId node : plan.nodes_of(fragment)) {
+    const int weight = weight_of(plan, node, reads_shuffle);
+    // Of equals the lowest, which is the one that the stage's input was made for.
+    if (weight == 0 || weight < best_weight) continue;
+    best = node;
+    best_weight = weight;
+  }
+  return best;
+}
+
+std::string fragment_label(const PlanIndex& plan, NodeId fragment) {
+  const NodeId principal = principal_node(plan, fragment);
+  std::string label = principal == no_node ? "" : label_of(plan, principal);
+  const std::vector<NodeId>& nodes = plan.nodes_of(fragment);
+  const auto more_joins =
+      std::ranges::count_if(nodes, [&](NodeId node) { return node != principal && is_join(plan.kind(node)); });
+  if (more_joins > 0) label += ", " + counted(static_cast<double>(more_joins), "more join");
+  const auto write = std::ranges::find(nodes, NodeKind::write, [&](NodeId node) { return plan.kind(node); });
+  if (write != nodes.end()) label += (label.empty() ? "" : ", ") + label_of(plan, *write);
+  return label;
+}
+
+}  // namespace skewscope

@@ -1,0 +1,21 @@
+// Names a plan node, and so a stage, by what it does.
+#pragma once
+
+#include <string>
+
+#include "analyzer/diagnosis/plan/plan_index.h"
+
+namespace skewscope {
+
+// "left join events × customers on customer_id"
+std::string label_of(const PlanIndex& plan, NodeId node);
+// "the left join of `events` with `customers` on `customer_id`"
+std::string phrase_of(const PlanIndex& plan, NodeId node);
+
+// The node that says most about a fragment; no_node when none says anything.
+NodeId principal_node(const PlanIndex& plan, NodeId fragment);
+
+// The principal node's label, and what else the fragment does that costs time.
+std::string fragment_label(const PlanIndex& plan, NodeId fragment);
+
+}  // namespace skewscope

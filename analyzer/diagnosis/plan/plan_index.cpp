@@ -1,0 +1,203 @@
+#include "analyzer/diagnosis/plan/plan_index.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analyzer/model/text.h"
+
+namespace skewscope {
+namespace {
+
+bool starts_fragment(NodeKind kind) {
+  return kind == NodeKind::exchange || kind == NodeKind::broadcast || kind == NodeKind::subquery;
+}
+
+// The expression that a Project or aggregate names `reference`.
+std::string_view aliased_expression(const PlanNode& node, const std::string& reference) {
+  const std::size_t alias = find_reference(node.text, " AS " + reference);
+  const std::size_t list = node.text.find('[');
+  if (alias == std::string::npos || list > alias) return {};
+  const auto items = split_arguments(std::string_view(node.text).substr(list + 1, alias - list - 1));
+  return items.empty() ? std::string_view() : items.back();
+}
+
+std::string type_by_function(std::string_view expression) {
+  for (const std::string_view function : {"lower", "upper", "trim", "concat", "concat_ws", "substring", "substr"}) {
+    if (arguments_of(expression, function)) return "string";
+  }
+  return {};
+}
+
+}  // namespace
+
+PlanIndex::PlanIndex(const Query& query, const Plan& plan) : query_(&query), plan_(&plan), nodes_(plan.nodes.size()) {
+  meanings_.reserve(plan.metric_kinds.size());
+  for (const MetricKind& kind : plan.metric_kinds) meanings_.push_back(meaning_of(kind.name));
+  for (NodeId node = 0; node < size(); ++node) place(node);
+  for (NodeId node = size() - 1; node >= 0; --node) report_to_parent(node);
+}
+
+void PlanIndex::place(NodeId node) {
+  const PlanNode& text = (*this)[node];
+  NodeFacts& own = facts(node);
+  own.kind = kind_of(text);
+  own.end = node + 1;
+  own.fragment = node;
+  adaptive_ |= text.name == "AdaptiveSparkPlan";
+  if (text.parent != no_node) {
+    const NodeFacts& parent = facts(text.parent);
+    own.is_copy =
+        parent.is_copy || parent.kind == NodeKind::reused_exchange || (*this)[text.parent].name == "ReusedSubquery";
+    if (!starts_fragment(own.kind)) own.fragment = parent.fragment;
+    if (own.kind == NodeKind::exchange) facts(parent.fragment).exchanges.push_back(node);
+  }
+  facts(own.fragment).members.push_back(node);
+  for (const PlanMetric& metric : text.metrics) {
+    const auto [owner, is_new] = owners_.try_emplace(metric.accumulator_id, node);
+    if (!is_new && is_copy(owner->second) && !own.is_copy) owner->second = node;
+  }
+}
+
+void PlanIndex::report_to_parent(NodeId node) {
+  NodeFacts& own = facts(node);
+  // A cached table is named after what it caches.
+  if (own.kind == NodeKind::scan && own.main_scan == no_node) {
+    own.main_scan = node;
+    own.main_scan_rows = total(node, SqlMetric::output_rows).value_or(0);
+  }
+  const NodeId parent_id = (*this)[node].parent;
+  if (parent_id == no_node) return;
+  NodeFacts& parent = facts(parent_id);
+  parent.end = std::max(parent.end, own.end);
+  if (own.kind == NodeKind::subquery || own.main_scan == no_node || own.main_scan_rows < parent.main_scan_rows) return;
+  parent.main_scan = own.main_scan;
+  parent.main_scan_rows = own.main_scan_rows;
+}
+
+NodeId PlanIndex::fragment_run_by(const StageAttempt& stage) const {
+  std::map<NodeId, int> votes;
+  for (const StageAccumulator& accumulator : stage.accumulators) {
+    const auto owner = owners_.find(accumulator.accumulator_id);
+    if (owner == owners_.end()) continue;
+    const NodeId node = owner->second;
+    if (kind(node) != NodeKind::exchange) {
+      // Photon's map stage node stands above the exchange whose work it measures.
+      if (!contains((*this)[node].name, "ShuffleMapStage")) votes[fragment_of(node)] += 2;
+      continue;
+    }
+    const auto& metrics = (*this)[node].metrics;
+    const SqlMetric meaning = meanings_[std::ranges::find(metrics, owner->first, &PlanMetric::accumulator_id)->kind];
+    // Several fragments may read one exchange, so reading it counts for least.
+    if (meaning == SqlMetric::shuffle_records_read && node > 0) votes[fragment_of((*this)[node].parent)] += 1;
+    if (meaning == SqlMetric::shuffle_bytes_written || meaning == SqlMetric::data_bytes) votes[node] += 100;
+  }
+  const auto best = std::ranges::max_element(votes, {}, [](const auto& entry) { return entry.second; });
+  return best == votes.end() ? no_node : best->first;
+}
+
+NodeId PlanIndex::original_of(NodeId node) const {
+  const auto& metrics = (*this)[node].metrics;
+  return is_copy(node) && !metrics.empty() ? owners_.at(metrics.front().accumulator_id) : node;
+}
+
+NodeId PlanIndex::input(NodeId node, Side side) const {
+  int to_skip = static_cast<int>(side);
+  for (const NodeId child : (*this)[node].children) {
+    if (kind(child) != NodeKind::subquery && to_skip-- == 0) return child;
+  }
+  return no_node;
+}
+
+NodeId PlanIndex::source_of(NodeId node) const {
+  using enum NodeKind;
+  constexpr std::array passing = {plumbing, sort, shuffle_reader, shuffle_source, reused_exchange};
+  while (node != no_node && std::ranges::count(passing, kind(node)) > 0) node = input(node);
+  return node;
+}
+
+NodeId PlanIndex::first_below(NodeId node, NodeKind wanted) const {
+  for (; node != no_node; node = input(node)) {
+    if (kind(node) == wanted) return node;
+    if (starts_fragment(kind(node)) || input(node, Side::right) != no_node) break;
+  }
+  return no_node;
+}
+
+std::string PlanIndex::table_name(NodeId node) const {
+  return main_scan(node) == no_node ? "its input" : parse_scan((*this)[main_scan(node)]).name;
+}
+
+std::vector<std::string> PlanIndex::tables_under(NodeId node) const {
+  constexpr std::size_t max_tables = 20;
+  std::vector<std::string> tables;
+  for (NodeId at = node; at < facts(node).end && tables.size() < max_tables; ++at) {
+    if (kind(at) == NodeKind::subquery && at != node) at = facts(at).end - 1;
+    else if (main_scan(at) == at) {
+      const Table table = parse_scan((*this)[at]);
+      const std::string& known_as = table.path.empty() ? table.name : table.path;
+      const std::string& name = table.catalog_name.empty() ? known_as : table.catalog_name;
+      if (std::ranges::count(tables, name) == 0) tables.push_back(name);
+    }
+  }
+  return tables;
+}
+
+ColumnOrigin PlanIndex::origin_of(const Key& key, NodeId below) const {
+  ColumnOrigin origin;
+  const auto settle_type = [&](const std::string& type) {
+    if (origin.type.empty()) origin.type = type;
+  };
+  Key current = key;
+  bool under_join = false;  // an outer join above a filter makes new NULLs
+  for (NodeId at = below; at < facts(below).end; ++at) {
+    settle_type(current.cast_type);
+    if (!current.is_column()) break;
+    if (current.reference.ends_with('L')) settle_type("bigint");
+    const PlanNode& node = (*this)[at];
+    under_join |= is_join(kind(at)) || kind(at) == NodeKind::union_all;
+    if (find_reference(node.text, current.reference) == std::string::npos) continue;
+    if (kind(at) == NodeKind::filter && !under_join && !contains(node.text, " OR "))
+      origin.never_null |= contains(node.text, "isnotnull(" + current.reference + ")");
+    if (main_scan(at) == at) {
+      origin.scan = at;
+      origin.name = current.columns.front();
+      settle_type(type_in_scan(node, origin.name));
+      break;
+    }
+    if (const auto expression = aliased_expression(node, current.reference); !expression.empty())
+      current = parse_key(expression);
+  }
+  settle_type(type_by_function(current.text));
+  return origin;
+}
+
+std::vector<std::int64_t> PlanIndex::accumulators(NodeId node, SqlMetric metric) const {
+  std::vector<std::int64_t> ids;
+  for (const PlanMetric& candidate : (*this)[node].metrics) {
+    if (meanings_[candidate.kind] == metric) ids.push_back(candidate.accumulator_id);
+  }
+  return ids;
+}
+
+std::optional<std::int64_t> PlanIndex::total(NodeId node, SqlMetric metric) const {
+  std::optional<std::int64_t> sum;
+  for (const PlanMetric& candidate : (*this)[node].metrics) {
+    if (meanings_[candidate.kind] != metric) continue;
+    if (const SqlMetricValue* value = query_->find_metric_value(candidate.accumulator_id))
+      sum = saturating_add(sum.value_or(0), value->total);
+  }
+  return sum;
+}
+
+std::optional<std::int64_t> PlanIndex::rows_from(NodeId node) const {
+  for (; node != no_node; node = input(node)) {
+    if (kind(node) == NodeKind::shuffle_source) continue;  // counts a broadcast's rows once for each task
+    for (const SqlMetric metric : {SqlMetric::shuffle_records_written, SqlMetric::output_rows}) {
+      if (const auto rows = total(node, metric)) return rows;
+    }
+    if (input(node, Side::right) != no_node) break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace skewscope

@@ -1,0 +1,93 @@
+// One plan with its structure worked out: fragments, inputs, tables and metric values.
+// A fragment is what one stage runs: the nodes from an exchange down to the next exchanges. It goes by its top node.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analyzer/diagnosis/plan/plan_text.h"
+#include "analyzer/model/operators.h"
+#include "analyzer/model/stage.h"
+
+namespace skewscope {
+
+// Where a column comes from.
+struct ColumnOrigin {
+  std::string type;       // empty when the log does not tell
+  NodeId scan = no_node;  // when the column is read as it is
+  std::string name;       // in that scan
+  bool never_null = false;
+};
+
+class PlanIndex {
+ public:
+  PlanIndex(const Query& query, const Plan& plan);
+
+  const Query& query() const { return *query_; }
+  bool is_final() const { return plan_ == &query_->plans.back(); }
+  bool is_adaptive() const { return adaptive_; }
+
+  NodeId size() const { return plan_->size(); }
+  const PlanNode& operator[](NodeId node) const { return (*plan_)[node]; }
+  NodeKind kind(NodeId node) const { return facts(node).kind; }
+  // A copy under a ReusedExchange, which did not run.
+  bool is_copy(NodeId node) const { return facts(node).is_copy; }
+
+  NodeId fragment_of(NodeId node) const { return facts(node).fragment; }
+  // The fragment that most of the stage's SQL metrics belong to.
+  NodeId fragment_run_by(const StageAttempt& stage) const;
+  // From the top down.
+  const std::vector<NodeId>& nodes_of(NodeId fragment) const { return facts(fragment).members; }
+  // The shuffles that a fragment reads.
+  const std::vector<NodeId>& exchanges_into(NodeId fragment) const { return facts(fragment).exchanges; }
+  // The node that ran, for a copy; otherwise the node itself.
+  NodeId original_of(NodeId node) const;
+
+  // A child that gives rows, so not a subquery; no_node when there is none.
+  NodeId input(NodeId node, Side side = Side::left) const;
+  bool is_under(NodeId node, NodeId ancestor) const { return node >= ancestor && node < facts(ancestor).end; }
+  // The first node at or below this one, going through those that only pass rows on to a join or window.
+  NodeId source_of(NodeId node) const;
+  // The nearest node of a kind on the single path below; no_node at a fork or another fragment's nodes.
+  NodeId first_below(NodeId node, NodeKind wanted) const;
+
+  // The scan that gives a subtree the most rows.
+  NodeId main_scan(NodeId node) const { return node == no_node ? no_node : facts(node).main_scan; }
+  std::string table_name(NodeId node) const;
+  // The paths or names of the tables under a node, without repeats.
+  std::vector<std::string> tables_under(NodeId node) const;
+  ColumnOrigin origin_of(const Key& key, NodeId below) const;
+
+  std::vector<std::int64_t> accumulators(NodeId node, SqlMetric metric) const;
+  std::optional<std::int64_t> total(NodeId node, SqlMetric metric) const;
+  // Counted at the node or, where it counts none, at the nearest one below that does.
+  std::optional<std::int64_t> rows_from(NodeId node) const;
+
+ private:
+  struct NodeFacts {
+    NodeKind kind = NodeKind::other;
+    bool is_copy = false;
+    NodeId fragment = 0;
+    NodeId end = 0;  // past its last descendant
+    NodeId main_scan = no_node;
+    std::int64_t main_scan_rows = -1;
+    std::vector<NodeId> members;
+    std::vector<NodeId> exchanges;
+  };
+
+  const NodeFacts& facts(NodeId node) const { return nodes_[static_cast<std::size_t>(node)]; }
+  NodeFacts& facts(NodeId node) { return nodes_[static_cast<std::size_t>(node)]; }
+  void place(NodeId node);
+  void report_to_parent(NodeId node);
+
+  const Query* query_;
+  const Plan* plan_;
+  bool adaptive_ = false;
+  std::vector<SqlMetric> meanings_;  // by Plan::metric_kinds
+  std::vector<NodeFacts> nodes_;
+  boost::unordered_flat_map<std::int64_t, NodeId> owners_;  // by accumulator id
+};
+
+}  // namespace skewscope
