@@ -8,6 +8,7 @@
 #include "cli/analyze.h"
 #include "cli/exit_status.h"
 #include "cli/explain.h"
+#include "cli/serve.h"
 
 namespace skewscope {
 namespace {
@@ -40,6 +41,25 @@ CLI::App& add_analyze(CLI::App& app, AnalyzeOptions& options) {
   return command;
 }
 
+CLI::App& add_serve(CLI::App& app, ServeOptions& options) {
+  CLI::App& command = add_command(app, "serve", "Keep a history of runs, with web pages and a REST API");
+  command.add_option("--db", options.db, "The SQLite database, created if missing (default: skewscope.db)")
+      ->type_name("FILE")
+      ->envname("SKEWSCOPE_DB");
+  command.add_option("--host", options.host, "The IP address to listen on (default: 127.0.0.1)")
+      ->type_name("ADDRESS")
+      ->envname("SKEWSCOPE_HOST");
+  command.add_option("--port", options.port, "The port to listen on; 0 for any free one (default: 8080)")
+      ->type_name("N")
+      ->envname("SKEWSCOPE_PORT");
+  command.add_option("--watch", options.watch, "Import the logs that are in a directory, and those that arrive")
+      ->type_name("DIR");
+  command.add_option("--config", options.config, "The settings file, in TOML. Flags override it")
+      ->type_name("FILE")
+      ->envname("SKEWSCOPE_CONFIG");
+  return command;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Finds why a Spark job was slow, from its event log.", "skewscope");
   app.set_version_flag("--version", "skewscope " SKEWSCOPE_VERSION);
@@ -49,12 +69,15 @@ int run(int argc, char** argv) {
   std::string rule;
   CLI::App& explain = add_command(app, "explain", "Print a rule's page, or list the rules");
   explain.add_option("RULE", rule, "A rule's id, as in a finding");
+  ServeOptions serve_options;
+  const CLI::App& serve = add_serve(app, serve_options);
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? exit_ok : exit_bad_input;
   }
+  if (serve.parsed()) return run_serve(serve_options);
   if (analyze.parsed()) return run_analyze(analyze_options);
   if (explain.parsed()) return run_explain(rule);
   return exit_bad_input;

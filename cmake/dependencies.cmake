@@ -1,7 +1,9 @@
 # Every library comes from Debian: scripts/setup lists the packages.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(Boost 1.81 REQUIRED)
+find_package(Boost 1.81 REQUIRED COMPONENTS url)
+find_package(SQLite3 3.37 REQUIRED)
+find_package(spdlog REQUIRED)
 find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(tomlplusplus REQUIRED)

@@ -40,9 +40,10 @@ struct Thresholds::Reader {
   static Thresholds read(const toml::table& file) {
     Thresholds thresholds;
     for (const auto& [section, rules] : file) {
+      if (std::ranges::count(service_sections, section.str()) > 0) continue;
       if (section != "rules" || !rules.is_table())
         throw_bad_setting(section.source(), fmt::format("unknown setting \"{}\"", section.str()),
-                          "Thresholds go under [rules.RULE]");
+                          fmt::format("The sections are [rules.RULE], [{}]", fmt::join(service_sections, "], [")));
       for (const auto& [id, options] : *rules.as_table()) {
         const Rule* rule = find_rule(id.str());
         if (rule == nullptr || !options.is_table())

@@ -1,6 +1,7 @@
 // The rules' thresholds: their defaults, and the settings file that changes them or switches a rule off.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -8,6 +9,9 @@
 #include <string_view>
 
 namespace skewscope {
+
+// The settings file's other sections. The service reads and checks them, so one file serves every command.
+constexpr std::array<std::string_view, 3> service_sections = {"server", "access", "limits"};
 
 class Thresholds {
  public:

@@ -1,0 +1,7 @@
+#include "server/api/routes.h"
+
+namespace skewscope {
+
+void add_history_routes(RunRoutes& /*runs*/) {}
+
+}  // namespace skewscope

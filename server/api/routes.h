@@ -1,0 +1,28 @@
+// The groups of routes, a file each. docs/api.md describes them.
+#pragma once
+
+#include <list>
+
+#include "server/api/run_routes.h"
+
+namespace skewscope {
+
+class Importer;
+class UploadFolder;
+class Watch;
+
+void add_import_routes(Router& router, Database& database, UploadFolder& uploads, Importer& importer);
+void add_watch_routes(Router& router, Database& database, const std::list<Watch>& watches);
+void add_report_routes(Router& router, RunRoutes& runs, RunLibrary& library);
+void add_rule_routes(Router& router, const Thresholds& thresholds);
+
+// The History Server's version and applications.
+void add_application_routes(Router& router, RunLibrary& library);
+
+// The History Server's jobs, stages, executors, environment and SQL.
+void add_history_routes(RunRoutes& runs);
+
+// The pages' files, and the data that only the pages need.
+void add_web_routes(Router& router, RunRoutes& runs);
+
+}  // namespace skewscope

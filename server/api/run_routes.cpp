@@ -1,0 +1,33 @@
+#include "server/api/run_routes.h"
+
+#include <chrono>
+
+namespace skewscope {
+
+void add_run_route(Router& router, const std::string& method, const std::string& suffix, const Handler& handler) {
+  router.add(method, "/api/v1/applications/{id}" + suffix, handler);
+  router.add(method, "/api/v1/applications/{id}/{attempt}" + suffix, handler);
+}
+
+RunRow named_run(const Request& request, RunLibrary& library) {
+  return library.find(request.path("id"), request.path_if_any("attempt"));
+}
+
+void RunRoutes::get(const std::string& suffix, const RunHandler& handler) {
+  add_run_route(router_, "GET", suffix, [this, handler](const Request& request) { return answer(request, handler); });
+}
+
+Response RunRoutes::answer(const Request& request, const RunHandler& handler) {
+  const std::pair key(named_run(request, library_).version, request.target);
+  if (const auto kept = replies_.find(key)) return *kept;
+  const auto run = library_.load(key.first);
+  const auto started = std::chrono::steady_clock::now();
+  Response response = handler(request, *run);
+  constexpr std::chrono::milliseconds worth_keeping{2};
+  constexpr std::size_t entry_bytes = 512;
+  if (std::chrono::steady_clock::now() - started > worth_keeping)
+    replies_.put(key, std::make_shared<Response>(response), entry_bytes + key.second.size() + response.body.size());
+  return response;
+}
+
+}  // namespace skewscope

@@ -1,0 +1,7 @@
+#include "server/api/routes.h"
+
+namespace skewscope {
+
+void add_web_routes(Router& /*router*/, RunRoutes& /*runs*/) {}
+
+}  // namespace skewscope

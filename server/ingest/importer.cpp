@@ -1,0 +1,130 @@
+#include "server/ingest/importer.h"
+
+#include <fmt/core.h>
+
+#include "analyzer/eventlog/read_log.h"
+#include "analyzer/model/units.h"
+#include "server/log.h"
+
+namespace skewscope {
+namespace {
+
+constexpr std::chrono::seconds import_retry_interval{1};
+
+// A log that kills the process, as by exhausting its memory, must not do so for ever.
+constexpr std::int64_t max_import_crashes = 5;
+
+// Enough to see what is wrong with an archive, however many members it has.
+constexpr std::size_t max_kept_refusals = 100;
+
+// An upload's file is deleted next, so its import must be on disk. A watched log can be read again.
+Commit commit_for(const ImportSource& source) { return source.watch ? Commit::unsynced : Commit::synced; }
+
+}  // namespace
+
+Importer::Importer(RunLibrary& library, const UploadFolder& uploads, OnStored on_stored)
+    : library_(library),
+      uploads_(uploads),
+      on_stored_(std::move(on_stored)),
+      any_size_worker_("import", import_retry_interval, [this](const auto& stop) { return step(any_size_, stop); }),
+      small_only_worker_("import", import_retry_interval,
+                         [this](const auto& stop) { return step(small_only_, stop); }) {}
+
+void Importer::wake() {
+  any_size_worker_.wake();
+  small_only_worker_.wake();
+}
+
+std::int64_t Importer::bytes_read(const Import& import) const {
+  if (import.finished_ms) return import.source.bytes;
+  for (const Lane* lane : {&any_size_, &small_only_}) {
+    if (lane->import_id == import.id) return std::min<std::int64_t>(lane->bytes_read, import.source.bytes);
+  }
+  return 0;
+}
+
+bool Importer::step(Lane& lane, const std::stop_token& stop) {
+  Database& database = library_.database();
+  if (!lane.claimed && database.read([&](Connection& db) { return has_due_import(db, lane.max_bytes); }))
+    lane.claimed = database.write([&](Connection& db) { return claim_import(db, lane.max_bytes); }, Commit::unsynced);
+  if (!lane.claimed) return false;
+
+  const Import& import = *lane.claimed;
+  const std::int64_t started_ms = now_ms();
+  lane.bytes_read = 0;
+  lane.import_id = import.id;
+  const ReadOptions options{.scratch_folder = uploads_.path(), .stop = stop, .on_progress = [&](std::size_t bytes) {
+                              lane.bytes_read += static_cast<std::int64_t>(bytes);
+                            }};
+  try {
+    const ImportResult result = read(import, options);
+    finish(import, result, now_ms() - started_ms);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::cancelled) throw;
+    database.write([&](Connection& db) { requeue_import(db, import.id); });
+  }
+  lane.import_id = 0;
+  lane.claimed.reset();
+  return true;
+}
+
+// Throws only what is no fault of the log's: the database failing, or the service stopping.
+ImportResult Importer::read(const Import& import, const ReadOptions& options) {
+  const ImportSource& source = import.source;
+  ImportResult result;
+  if (import.crashes >= max_import_crashes) {
+    result.error = fmt::format("{} was being read {} times when the service died. Check the service's memory limit",
+                               source.name, import.crashes);
+    return result;
+  }
+  StoreOptions storing{.even_if_deleted = !source.watch, .commit = commit_for(source)};
+  if (on_stored_)
+    storing.on_stored = [&](Connection& db, std::int64_t id, const LoadedRun& run) { on_stored_(db, id, run, source); };
+  const auto store = [&](Application&& app) {
+    result.applications.push_back({RunName::of(app), app.name});
+    library_.store(std::move(app), storing);
+  };
+  const auto refuse = [&](const Refusal& refusal) {
+    // The other files in an archive are no fault; a watched file that is no log is shown, in case it should be one.
+    if ((!refusal.stray || refusal.name == source.name) && result.refusals.size() < max_kept_refusals)
+      result.refusals.push_back({refusal.name, refusal.error.sentence()});
+  };
+  try {
+    read_source(source, options, {store, refuse});
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::storage || error.kind() == ErrorKind::cancelled) throw;
+    refuse({source.name, error});
+  } catch (const std::exception& error) {
+    refuse({source.name, Error(ErrorKind::unreadable, fmt::format("could not be imported: {}", error.what()))});
+  }
+  if (result.applications.empty()) {
+    result.error = result.refusals.empty() ? source.name + " holds no Spark event log"
+                                           : result.refusals.front().name + " " + result.refusals.front().message;
+  }
+  return result;
+}
+
+void Importer::read_source(const ImportSource& source, const ReadOptions& options, const ReadSink& sink) const {
+  if (!source.watch) {
+    return read_log(source.name, std::make_unique<FileSource>(uploads_.path() / source.path, options.on_progress),
+                    options, sink);
+  }
+  for (const LogLocation& location : find_logs(source.path)) {
+    if (location.name == source.name && location.rolled_run == source.rolled_run) read_log(location, options, sink);
+  }
+}
+
+void Importer::finish(const Import& import, const ImportResult& result, std::int64_t took_ms) {
+  // A large log that keeps changing gets at most a fifth of one thread's time.
+  const std::int64_t not_before_ms = now_ms() + (4 * took_ms);
+  library_.database().write([&](Connection& db) { finish_import(db, import.id, result, not_before_ms); },
+                            commit_for(import.source));
+  std::error_code already_gone;
+  if (!import.source.watch) std::filesystem::remove(uploads_.path() / import.source.path, already_gone);
+  if (result.error) return log_warning(*result.error);
+  log_info(fmt::format("imported {}: {} in {}", import.source.name,
+                       counted(static_cast<double>(result.applications.size()), "run"),
+                       human_time(static_cast<double>(took_ms))));
+}
+
+}  // namespace skewscope

@@ -1,0 +1,26 @@
+// Everything that an operator can set, with its default. docs/service.md lists the keys.
+#pragma once
+
+#include "analyzer/diagnosis/thresholds.h"
+#include "server/access.h"
+#include "server/http/listener.h"
+#include "server/ingest/uploads.h"
+
+namespace skewscope {
+
+struct ServiceSettings {
+  std::filesystem::path db = "skewscope.db";
+  std::vector<std::filesystem::path> watch;
+  std::chrono::milliseconds poll_interval = std::chrono::seconds(2);
+  std::string public_url;  // where browsers reach the service, without a final slash; empty: where it listens
+  std::int64_t cache_bytes = std::int64_t{512} << 20;
+  ListenerSettings http;
+  AccessSettings access;
+  UploadLimits uploads;
+  Thresholds thresholds;
+};
+
+// Throws, naming the file, line and key, at anything unknown or out of range. Paths are relative to the file.
+ServiceSettings read_service_settings(const std::filesystem::path& path);
+
+}  // namespace skewscope

@@ -1,0 +1,48 @@
+#include "server/time_text.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <chrono>
+#include <ctime>
+
+#include "analyzer/model/settings.h"
+
+namespace skewscope {
+namespace {
+
+std::string utc_text(std::int64_t time_ms, const char* format) {
+  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(std::chrono::milliseconds(time_ms)).count();
+  std::tm fields{};
+  gmtime_r(&seconds, &fields);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, &fields)};
+}
+
+std::string time_text_with_zone(std::int64_t time_ms, std::string_view zone) {
+  return fmt::format("{}.{:03}{}", utc_text(time_ms, "%Y-%m-%dT%H:%M:%S"), ((time_ms % 1000) + 1000) % 1000, zone);
+}
+
+}  // namespace
+
+std::string spark_time_text(std::int64_t time_ms) { return time_text_with_zone(time_ms, "GMT"); }
+
+std::optional<std::int64_t> parse_spark_time(const std::string& text) {
+  std::tm fields{};
+  const char* rest = strptime(text.c_str(), "%Y-%m-%d", &fields);
+  if (rest == nullptr) return std::nullopt;
+  if (*rest == '\0') return timegm(&fields) * 1000;
+
+  rest = strptime(rest, "T%H:%M:%S.", &fields);
+  if (rest == nullptr || std::string_view(rest).size() <= 3) return std::nullopt;
+  const auto milliseconds = parse_integer({rest, 3});
+  std::string zone = rest + 3;
+  if (zone.starts_with("GMT") || zone.starts_with("UTC")) zone = zone.size() == 3 ? "Z" : zone.substr(3);
+  if (zone.starts_with(' ')) zone.front() = '+';  // a plus sign that the client did not escape
+  std::tm offset{};
+  rest = strptime(zone.c_str(), "%z", &offset);
+  if (!milliseconds || rest == nullptr || *rest != '\0') return std::nullopt;
+  return ((timegm(&fields) - offset.tm_gmtoff) * 1000) + *milliseconds;
+}
+
+}  // namespace skewscope

@@ -1,0 +1,84 @@
+// The database file: created and migrated on opening, with one writer and any number of readers.
+#pragma once
+
+#include <mutex>
+
+#include "storage/sqlite.h"
+
+namespace skewscope {
+
+// One page of a list, and the length of the whole list.
+struct Paging {
+  std::int64_t offset = 0;
+  std::int64_t limit = 50;
+};
+
+template <class Item>
+struct Page {
+  std::int64_t total = 0;
+  std::vector<Item> items;
+};
+
+// Either kind of commit survives a killed process. Only a synced one is sure to survive a power cut.
+enum class Commit : std::uint8_t { synced, unsynced };
+
+// Rolls back unless committed.
+class Transaction {
+ public:
+  Transaction(Connection& connection, std::string_view begin);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+
+  template <class Work>
+  auto commit_after(const Work& work) {
+    if constexpr (std::is_void_v<decltype(work(connection_))>) {
+      work(connection_);
+      connection_.run("COMMIT");
+    } else {
+      auto result = work(connection_);
+      connection_.run("COMMIT");
+      return result;
+    }
+  }
+
+ private:
+  Connection& connection_;
+};
+
+class Database {
+ public:
+  // Throws, and changes nothing, when the file is another program's or a newer release's.
+  explicit Database(std::filesystem::path path);
+
+  const std::filesystem::path& path() const { return path_; }
+
+  // The work sees one snapshot, and never waits for the writer.
+  template <class Work>
+  auto read(const Work& work) {
+    const std::shared_ptr<Connection> reader = borrow_reader();
+    return Transaction(*reader, "BEGIN").commit_after(work);
+  }
+
+  // The work is one transaction: all of it is kept, or none if it throws.
+  template <class Work>
+  auto write(const Work& work, Commit commit = Commit::synced) {
+    const std::scoped_lock lock(writer_mutex_);
+    writer_.run_script(commit == Commit::synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    return Transaction(writer_, "BEGIN IMMEDIATE").commit_after(work);
+  }
+
+ private:
+  std::shared_ptr<Connection> borrow_reader();
+
+  std::filesystem::path path_;
+  std::mutex writer_mutex_;
+  Connection writer_;
+  std::mutex readers_mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_readers_;
+};
+
+// The time of day, as the database records it: milliseconds since the epoch.
+std::int64_t now_ms();
+
+}  // namespace skewscope

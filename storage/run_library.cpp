@@ -1,0 +1,95 @@
+#include "storage/run_library.h"
+
+#include <fmt/core.h>
+
+#include "storage/digest/digest.h"
+
+namespace skewscope {
+namespace {
+
+std::shared_ptr<const LoadedRun> with_analysis(Application app, const Thresholds& thresholds) {
+  auto run = std::make_shared<LoadedRun>(LoadedRun{.app = std::move(app), .analysis = {}});
+  run->analysis = analyze(run->app, thresholds);
+  return run;
+}
+
+}  // namespace
+
+RunLibrary::RunLibrary(Database& database, Thresholds thresholds, std::size_t cache_bytes)
+    : database_(database),
+      thresholds_(std::move(thresholds)),
+      fingerprint_(thresholds_.fingerprint()),
+      cache_(cache_bytes) {}
+
+Stored RunLibrary::store(Application app, const StoreOptions& options) {
+  const auto decide = [&](Connection& db, const Application& candidate) {
+    if (!options.even_if_deleted && was_deleted(db, RunName::of(candidate))) return Stored::deleted;
+    return improves_on_stored(db, candidate) ? Stored::stored : Stored::already_known;
+  };
+  // The costly work is done outside the transaction, which then has to decide again.
+  Stored outcome = database_.read([&](Connection& db) { return decide(db, app); });
+  if (outcome != Stored::stored) return outcome;
+  const Digest digest = encode_digest(app);
+  const auto run = with_analysis(std::move(app), thresholds_);
+
+  RunVersion version;
+  database_.write(
+      [&](Connection& db) {
+        outcome = decide(db, run->app);
+        if (outcome != Stored::stored) return;
+        version = save_facts(db, run->app, digest.bytes);
+        save_derived(db, version.run_id, *run);
+        if (options.on_stored) options.on_stored(db, version.run_id, *run);
+      },
+      options.commit);
+  if (outcome == Stored::stored) cache_.put(version, run, digest.loaded_bytes);
+  return outcome;
+}
+
+void RunLibrary::save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run) const {
+  save_analysis(db, run_id, run.analysis, fingerprint_);
+}
+
+RunRow RunLibrary::find(std::string_view app_id, std::optional<std::string_view> attempt_id) {
+  auto row = database_.read([&](Connection& db) { return find_run(db, app_id, attempt_id); });
+  if (row) return std::move(*row);
+  throw Error(ErrorKind::not_found, attempt_id ? fmt::format("no attempt {} of application {}", *attempt_id, app_id)
+                                               : fmt::format("no application {}", app_id));
+}
+
+std::shared_ptr<const LoadedRun> RunLibrary::load(RunVersion version) {
+  if (auto cached = cache_.find(version)) return cached;
+  const std::scoped_lock lock(loading_[static_cast<std::size_t>(version.run_id) % loading_.size()]);
+  if (auto cached = cache_.find(version)) return cached;
+  // The facts may have been replaced since the caller looked. Newer ones serve it as well.
+  DecodedDigest decoded =
+      decode_digest(database_.read([&](Connection& db) { return load_digest(db, version.run_id); }));
+  auto run = with_analysis(std::move(decoded.app), thresholds_);
+  cache_.put(version, run, decoded.loaded_bytes);
+  return run;
+}
+
+std::int64_t RunLibrary::refresh_stale(const std::stop_token& stop,
+                                       const std::function<void(const RunRow&, const Error&)>& on_error) {
+  std::int64_t refreshed = 0;
+  for (const std::int64_t run_id : database_.read([&](Connection& db) { return stale_run_ids(db, fingerprint_); })) {
+    if (stop.stop_requested()) break;
+    const auto row = database_.read([&](Connection& db) { return find_run(db, run_id); });
+    if (!row) continue;
+    try {
+      const auto run = load(row->version);
+      database_.write(
+          [&](Connection& db) {
+            const auto current = find_run(db, run_id);
+            if (current && current->version == row->version) save_derived(db, run_id, *run);
+          },
+          Commit::unsynced);
+      ++refreshed;
+    } catch (const Error& error) {
+      on_error(*row, error);
+    }
+  }
+  return refreshed;
+}
+
+}  // namespace skewscope

@@ -1,0 +1,55 @@
+// The stored runs as whole objects: storing them, loading them through a cache, and keeping their analysis current.
+#pragma once
+
+#include <stop_token>
+
+#include "analyzer/error.h"
+#include "storage/lru_cache.h"
+#include "storage/runs.h"
+
+namespace skewscope {
+
+struct LoadedRun {
+  Application app;
+  Analysis analysis;
+};
+
+struct StoreOptions {
+  bool even_if_deleted = true;
+  Commit commit = Commit::synced;
+  // Runs inside the transaction that stores the run, and only if it is stored.
+  std::function<void(Connection&, std::int64_t run_id, const LoadedRun&)> on_stored;
+};
+
+enum class Stored : std::uint8_t { stored, already_known, deleted };
+
+class RunLibrary {
+ public:
+  RunLibrary(Database& database, Thresholds thresholds, std::size_t cache_bytes);
+
+  Database& database() const { return database_; }
+
+  // One transaction. A log that is no more complete than the stored one changes nothing.
+  Stored store(Application app, const StoreOptions& options = {});
+
+  // Without an attempt: the application's latest. Throws ErrorKind::not_found.
+  RunRow find(std::string_view app_id, std::optional<std::string_view> attempt_id = std::nullopt);
+
+  std::shared_ptr<const LoadedRun> load(RunVersion version);
+
+  // Brings up to date the runs that were analysed under other rules or thresholds. Gives how many it did.
+  std::int64_t refresh_stale(const std::stop_token& stop,
+                             const std::function<void(const RunRow&, const Error&)>& on_error);
+
+ private:
+  void save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run) const;
+
+  Database& database_;
+  Thresholds thresholds_;
+  std::string fingerprint_;
+  LruCache<RunVersion, LoadedRun> cache_;
+  // A page asks for several views of a run at once. They wait for one decoding instead of each making its own.
+  std::array<std::mutex, 16> loading_;
+};
+
+}  // namespace skewscope

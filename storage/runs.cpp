@@ -1,0 +1,129 @@
+#include "storage/runs.h"
+
+#include <fmt/core.h>
+
+#include "analyzer/error.h"
+
+namespace skewscope {
+namespace {
+
+constexpr std::array<std::string_view, run_sort_names.size()> run_sort_columns = {
+    "start_ms",      "end_ms",  "end_ms - start_ms", "app_id", "attempt_id", "name COLLATE NOCASE", "user",
+    "spark_version", "outcome", "verdict",           "cause",  "severity",   "recoverable_ms"};
+
+std::string select_runs(std::string_view clauses) {
+  return fmt::format(
+      "SELECT run_id, revision, app_id, attempt_id, name, user, spark_version, completed, event_count, start_ms, "
+      "end_ms, stored_ms, outcome, verdict, cause, severity, recoverable_ms FROM runs {}",
+      clauses);
+}
+
+RunRow read_run_row(Rows& rows) {
+  RunRow row;
+  rows.into(row.version.run_id, row.version.revision, row.run.app_id, row.run.attempt_id, row.name, row.user,
+            row.spark_version, row.completeness.completed, row.completeness.event_count, row.start_ms, row.end_ms,
+            row.stored_ms, row.outcome, row.verdict, row.cause, row.severity, row.recoverable_ms);
+  return row;
+}
+
+}  // namespace
+
+Page<RunRow> list_runs(Connection& db, const RunFilter& filter, Paging paging) {
+  constexpr std::string_view where =
+      "WHERE (?1 = '' OR instr(lower(name || char(10) || app_id || char(10) || user || char(10) || verdict), "
+      "lower(?1)))"
+      " AND (?2 IS NULL OR outcome = ?2) AND (?3 IS NULL OR severity = ?3) AND (?4 IS NULL OR cause = ?4)"
+      " AND (?5 IS NULL OR user = ?5)";
+  const auto query = [&](const std::string& sql, const auto&... more) {
+    return db.query(sql, filter.text, filter.outcome, filter.severity, filter.cause, filter.user, more...);
+  };
+  Page<RunRow> page;
+  if (Rows count = query(fmt::format("SELECT count(*) FROM runs {}", where)); count.next()) count.into(page.total);
+  const std::string clauses = fmt::format("{0} ORDER BY {1} {2}, run_id {2} LIMIT ?6 OFFSET ?7", where,
+                                          run_sort_columns.at(filter.sort), filter.descending ? "DESC" : "ASC");
+  page.items = collect(query(select_runs(clauses), paging.limit, paging.offset), read_run_row);
+  return page;
+}
+
+std::optional<RunRow> find_run(Connection& db, std::string_view app_id, std::optional<std::string_view> attempt_id) {
+  for (RunRow& row : find_attempts(db, app_id)) {
+    if (!attempt_id || row.run.attempt_id == *attempt_id) return std::move(row);
+  }
+  return std::nullopt;
+}
+
+std::optional<RunRow> find_run(Connection& db, std::int64_t run_id) {
+  return first_of(db.query(select_runs("WHERE run_id = ?"), run_id), read_run_row);
+}
+
+AttemptRows find_attempts(Connection& db, std::string_view app_id) {
+  return collect(db.query(select_runs("WHERE app_id = ? ORDER BY start_ms DESC, attempt_id DESC"), app_id),
+                 read_run_row);
+}
+
+void for_each_application(Connection& db, const std::function<bool(const AttemptRows&)>& wants_more) {
+  // Beside max(), SQLite takes the other columns from the row that has the maximum.
+  Rows rows = db.query(
+      "SELECT app_id, max(start_ms) AS latest FROM runs GROUP BY app_id"
+      " ORDER BY iif(completed, end_ms, -1) DESC, latest DESC");
+  for (std::string app_id; rows.next();) {
+    rows.into(app_id);
+    if (!wants_more(find_attempts(db, app_id))) return;
+  }
+}
+
+std::string load_digest(Connection& db, std::int64_t run_id) {
+  auto digest = db.first<std::string>("SELECT digest FROM run_facts WHERE run_id = ?", run_id);
+  if (!digest) throw Error(ErrorKind::not_found, "the run was deleted");
+  return std::move(*digest);
+}
+
+bool improves_on_stored(Connection& db, const Application& app) {
+  const RunName run = RunName::of(app);
+  const auto stored = find_run(db, run.app_id, run.attempt_id);
+  return !stored || completeness_of(app) > stored->completeness;
+}
+
+RunVersion save_facts(Connection& db, const Application& app, std::string_view digest) {
+  const RunName run = RunName::of(app);
+  db.run(
+      "INSERT INTO runs (app_id, attempt_id, name, user, spark_version, completed, event_count, start_ms, end_ms,"
+      " stored_ms) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
+      " ON CONFLICT DO UPDATE SET revision = revision + 1, name = ?3, user = ?4, spark_version = ?5, completed = ?6,"
+      " event_count = ?7, start_ms = ?8, end_ms = ?9, stored_ms = ?10",
+      run.app_id, run.attempt_id, app.name, app.user, app.spark_version, app.completed, app.event_count, app.start_ms,
+      app.end_ms, now_ms());
+  const RunVersion version = find_run(db, run.app_id, run.attempt_id)->version;
+  db.run("REPLACE INTO run_facts VALUES (?, ?)", version.run_id, Blob{digest});
+  db.run("DELETE FROM deleted_runs WHERE app_id = ? AND attempt_id = ?", run.app_id, run.attempt_id);
+  return version;
+}
+
+void save_analysis(Connection& db, std::int64_t run_id, const Analysis& analysis, std::string_view fingerprint) {
+  std::optional<Cause> cause;
+  for (const Finding& finding : analysis.findings) {
+    if (!cause) cause = finding.cause;
+  }
+  db.run(
+      "UPDATE runs SET fingerprint = ?, outcome = ?, verdict = ?, cause = ?, severity = ?, recoverable_ms = ?"
+      " WHERE run_id = ?",
+      fingerprint, analysis.outcome, analysis.verdict, cause, worst_severity(analysis), analysis.recoverable_ms,
+      run_id);
+}
+
+std::vector<std::int64_t> stale_run_ids(Connection& db, std::string_view fingerprint) {
+  return collect(db.query("SELECT run_id FROM runs WHERE fingerprint != ? ORDER BY start_ms DESC", fingerprint),
+                 only_column<std::int64_t>);
+}
+
+void delete_run(Connection& db, const RunName& run) {
+  db.run("DELETE FROM runs WHERE app_id = ? AND attempt_id = ?", run.app_id, run.attempt_id);
+  db.run("REPLACE INTO deleted_runs VALUES (?, ?)", run.app_id, run.attempt_id);
+}
+
+bool was_deleted(Connection& db, const RunName& run) {
+  return db.first<bool>("SELECT 1 FROM deleted_runs WHERE app_id = ? AND attempt_id = ?", run.app_id, run.attempt_id)
+      .has_value();
+}
+
+}  // namespace skewscope

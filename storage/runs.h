@@ -1,0 +1,85 @@
+// The runs' tables: facts as a digest, and beside them what lists show.
+#pragma once
+
+#include <functional>
+
+#include "analyzer/diagnosis/analysis.h"
+#include "storage/database.h"
+
+namespace skewscope {
+
+// How Spark names a run.
+struct RunName {
+  std::string app_id;
+  std::string attempt_id;  // empty when Spark gave none
+
+  static RunName of(const Application& app) { return {app.id, app.attempt_id.value_or("")}; }
+  auto operator<=>(const RunName&) const = default;
+};
+
+// One state of a stored run's facts. It is never used again for other facts.
+struct RunVersion {
+  std::int64_t run_id = 0;
+  std::int64_t revision = 0;
+
+  auto operator<=>(const RunVersion&) const = default;
+};
+
+struct RunRow {
+  RunVersion version;
+  RunName run;
+  std::string name;
+  std::string user;
+  std::string spark_version;
+  Completeness completeness;
+  std::int64_t start_ms = 0;
+  std::int64_t end_ms = 0;
+  std::int64_t stored_ms = 0;
+  RunOutcome outcome = RunOutcome::succeeded;
+  std::string verdict;
+  std::optional<Cause> cause;        // of the most valuable finding that has one
+  std::optional<Severity> severity;  // of the worst finding
+  std::int64_t recoverable_ms = 0;
+};
+
+constexpr std::array<std::string_view, 13> run_sort_names = {
+    "startTimeEpoch", "endTimeEpoch", "durationMs", "id",    "attemptId", "name",         "user",
+    "sparkVersion",   "outcome",      "verdict",    "cause", "severity",  "recoverableMs"};
+
+struct RunFilter {
+  std::string text;  // a part of the name, id, user or verdict, in any case of ASCII letters
+  std::optional<RunOutcome> outcome;
+  std::optional<Severity> severity;
+  std::optional<Cause> cause;
+  std::optional<std::string> user;
+  std::size_t sort = 0;  // position in run_sort_names
+  bool descending = true;
+};
+
+Page<RunRow> list_runs(Connection& db, const RunFilter& filter, Paging paging);
+
+// Without an attempt: the application's latest.
+std::optional<RunRow> find_run(Connection& db, std::string_view app_id, std::optional<std::string_view> attempt_id);
+std::optional<RunRow> find_run(Connection& db, std::int64_t run_id);
+
+// Each application's attempts, the latest first. Applications come by their latest attempt's end, unfinished ones last.
+using AttemptRows = std::vector<RunRow>;
+void for_each_application(Connection& db, const std::function<bool(const AttemptRows&)>& wants_more);
+AttemptRows find_attempts(Connection& db, std::string_view app_id);
+
+std::string load_digest(Connection& db, std::int64_t run_id);
+
+// Whether these facts are more complete than those stored, if any are.
+bool improves_on_stored(Connection& db, const Application& app);
+
+// Adds the run or replaces its facts, and forgets that it was ever deleted. Follow it with save_analysis.
+RunVersion save_facts(Connection& db, const Application& app, std::string_view digest);
+void save_analysis(Connection& db, std::int64_t run_id, const Analysis& analysis, std::string_view fingerprint);
+
+// The runs last analysed under another fingerprint, the newest first.
+std::vector<std::int64_t> stale_run_ids(Connection& db, std::string_view fingerprint);
+
+void delete_run(Connection& db, const RunName& run);
+bool was_deleted(Connection& db, const RunName& run);
+
+}  // namespace skewscope
