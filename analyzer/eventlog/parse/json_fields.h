@@ -7,7 +7,6 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,16 +30,8 @@ class Key {
   bool operator==(std::string_view name) const {
     return std::memcmp(raw_, name.data(), name.size()) == 0 && raw_[name.size()] == '"';
   }
-  // The same for a name from a table, where a call to memcmp would cost more than the comparing. At least 8 bytes.
-  bool is_long_name(std::string_view name) const {
-    constexpr std::size_t word = 8;
-    const std::size_t last = name.size() - word;
-    for (std::size_t at = 0; at < last; at += word) {
-      if (std::memcmp(raw_ + at, name.data() + at, word) != 0) return false;
-    }
-    return std::memcmp(raw_ + last, name.data() + last, word) == 0 && raw_[name.size()] == '"';
-  }
   bool starts_with(std::string_view prefix) const { return std::memcmp(raw_, prefix.data(), prefix.size()) == 0; }
+  const char* raw() const { return raw_; }
 
  private:
   const char* raw_;
@@ -57,6 +48,13 @@ T required(std::optional<T> value) {
 // Whether the value was of the wanted type.
 inline bool is_present(simdjson::error_code error) {
   if (error != simdjson::SUCCESS && error != simdjson::INCORRECT_TYPE) throw_malformed();
+  return error == simdjson::SUCCESS;
+}
+
+// Looks on from the last field found, and wraps around.
+inline bool find(Object& object, std::string_view key, Value& value) {
+  const simdjson::error_code error = object.find_field_unordered(key).get(value);
+  if (error != simdjson::SUCCESS && error != simdjson::NO_SUCH_FIELD) throw_malformed();
   return error == simdjson::SUCCESS;
 }
 
@@ -98,6 +96,8 @@ void each_element(Value& value, const Visit& visit) {
     visit(element);
   }
 }
+
+inline char first_byte(Value& value) { return *value.raw_json_token().data(); }
 
 // Out of line, and given only the token, so that the common case stays small and keeps its registers.
 [[gnu::noinline, gnu::cold]] inline std::optional<std::int64_t> rounded_real(std::string_view token) {

@@ -2,63 +2,74 @@
 #include <algorithm>
 
 #include "analyzer/eventlog/parse/event_readers.h"
+#include "analyzer/eventlog/parse/key_table.h"
 
 namespace skewscope {
 namespace {
 
 using json::Key;
+using json::KeyTable;
 using json::Value;
 
-// Keys nearly always come in Spark's order, so the search starts just after the last match.
-template <std::size_t Count, class Matches>
-std::optional<std::size_t> find_from(std::size_t& expected, const Matches& matches) {
-  for (std::size_t tried = 0, at = expected; tried < Count; ++tried, ++at) {
-    if (at == Count) at = 0;
-    if (matches(at)) {
-      expected = at + 1;
-      return at;
-    }
-  }
-  return std::nullopt;
-}
+struct GroupKeys {
+  KeyTable metrics;
+  KeyTable nested_groups;
+};
+
+// By MetricGroup.
+const auto keys_by_group = [] {
+  std::array<GroupKeys, std::tuple_size_v<decltype(nested_metric_groups)> + 1> keys;
+  const auto position = [](MetricGroup group) { return static_cast<std::size_t>(group); };
+  for (const MetricSpec& spec : std::span(metric_catalogue).first(logged_metric_count))
+    keys.at(position(spec.group)).metrics.add(spec.log_key, index_of(spec.metric));
+  for (const MetricGroupSpec& spec : nested_metric_groups)
+    keys.at(position(spec.parent)).nested_groups.add(spec.log_key, position(spec.group));
+  return keys;
+}();
+
+const KeyTable peak_keys = [] {
+  KeyTable keys;
+  for (std::size_t at = 0; at < executor_metric_names.size(); ++at) keys.add(executor_metric_names.at(at), at);
+  return keys;
+}();
 
 // A template and not a recursive function, so that it can be inlined.
 template <int LevelsBelow>
-void read_metric_group(Value& object, MetricGroup group, std::size_t& expected, event::TaskEnd& task) {
+void read_metric_group(Value& object, const GroupKeys& keys, event::TaskEnd& task) {
   // Two of these still add up without overflow.
   constexpr std::int64_t max_metric = std::int64_t{1} << 60;
+  KeyTable::Search metrics(keys.metrics);
+  MetricSet valid = 0;
   json::each_field(object, [&](Key key, Value& value) {
     if constexpr (LevelsBelow > 0) {
-      if (value.raw_json_token().starts_with('{')) {
-        const auto* const nested = std::ranges::find_if(nested_metric_groups, [&](const MetricGroupSpec& spec) {
-          return spec.parent == group && key.is_long_name(spec.log_key);
-        });
-        if (nested != nested_metric_groups.end())
-          return read_metric_group<LevelsBelow - 1>(value, nested->group, expected, task);
+      if (json::first_byte(value) == '{') {
+        const auto* const nested = KeyTable::Search(keys.nested_groups).find(key);
+        if (nested != nullptr) return read_metric_group<LevelsBelow - 1>(value, keys_by_group[nested->position], task);
       }
     }
-    const auto at = find_from<logged_metric_count>(expected, [&](std::size_t candidate) {
-      return metric_catalogue[candidate].group == group && key.is_long_name(metric_catalogue[candidate].log_key);
-    });
-    if (!at) return;
-    const auto number = json::integer(value);
-    const bool usable = number && *number >= 0 && *number < max_metric;
-    task.metrics[*at] = usable ? *number : 0;
-    (usable ? task.valid : task.invalid) |= MetricSet{1} << *at;
+    const auto* const metric = metrics.find(key);
+    if (metric == nullptr) return;
+    const std::int64_t number = json::integer(value).value_or(-1);
+    if (number >= 0 && number < max_metric) [[likely]] {
+      task.metrics[metric->position] = number;
+      valid |= MetricSet{1} << metric->position;
+    } else {
+      task.invalid |= MetricSet{1} << metric->position;
+    }
   });
+  task.valid |= valid;
 }
 
 // Gives whether any was above zero.
 bool read_peaks(Value& object, ExecutorPeaks& peaks) {
-  std::size_t expected = 0;
+  KeyTable::Search search(peak_keys);
   bool any = false;
   json::each_field(object, [&](Key key, Value& value) {
     const std::int64_t reading = json::integer(value).value_or(0);
     // Most tasks end between two polls and log only zeros.
-    if (reading <= 0) return;
-    const auto at = find_from<executor_metric_names.size()>(
-        expected, [&](std::size_t candidate) { return key.is_long_name(executor_metric_names[candidate]); });
-    if (at) peaks.values[*at] = std::max(peaks.values[*at], reading);
+    const auto* const peak = reading > 0 ? search.find(key) : nullptr;
+    if (peak == nullptr) return;
+    peaks.values[peak->position] = std::max(peaks.values[peak->position], reading);
     any = true;
   });
   return any;
@@ -68,25 +79,15 @@ bool read_peaks(Value& object, ExecutorPeaks& peaks) {
 void read_accumulable(Value& element, std::vector<event::AccumulatorUpdate>& updates) {
   json::Object object;
   if (!json::is_present(element.get_object().get(object))) return;
-  std::int64_t id = -1;
+  Value value;
   std::int64_t update = 0;
-  bool has_value = false;
-  for (auto next : object) {
-    json::Field field = std::move(next).take_value();
-    const Key key(field);
-    Value& value = field.value();
-    if (key == "ID") {
-      id = json::integer(value).value_or(-1);
-    } else if (key == "Update") {
-      has_value = *value.raw_json_token().data() == '"' && value.get_int64_in_string().get(update) == simdjson::SUCCESS;
-      if (!has_value) return;
-    }
-    if (id < 0 || !has_value) continue;
-    event::AccumulatorUpdate& added = updates.emplace_back();
-    added.id = id;
-    added.value = update;
-    return;
-  }
+  if (!json::find(object, "ID", value)) return;
+  const std::int64_t id = json::integer(value).value_or(-1);
+  if (id < 0 || !json::find(object, "Update", value)) return;
+  if (json::first_byte(value) != '"' || value.get_int64_in_string().get(update) != simdjson::SUCCESS) return;
+  event::AccumulatorUpdate& added = updates.emplace_back();
+  added.id = id;
+  added.value = update;
 }
 
 std::span<const event::AccumulatorUpdate> read_accumulables(Value& array, Arena& arena) {
@@ -170,13 +171,12 @@ void require_identity(const event::TaskStart& task) {
 
 [[gnu::flatten]] void read_event(json::Document& line, event::TaskEnd& task, Arena& arena) {
   task.start.stage.stage_id = -1;
-  std::size_t expected_metric = 0;
   json::each_event_field(line, [&](Key key, Value& value) {
     if (read_stage_key(key, value, task.start.stage)) return;
     if (key == "Task End Reason") read_end_reason(value, task, arena);
     else if (key == "Task Info") read_end_info(value, task, arena);
     else if (key == "Task Executor Metrics") task.has_peaks = read_peaks(value, task.executor_peaks);
-    else if (key == "Task Metrics") read_metric_group<2>(value, MetricGroup::task, expected_metric, task);
+    else if (key == "Task Metrics") read_metric_group<2>(value, keys_by_group.front(), task);
   });
   require_identity(task.start);
   // Without both times its duration would be decades, or negative.
