@@ -31,10 +31,14 @@ Read read_path(const std::filesystem::path& path, const ReadOptions& options) {
   return read;
 }
 
-Read read_bytes(std::string bytes, const ReadOptions& options) {
+Read read_source(std::unique_ptr<ByteSource> source, const ReadOptions& options) {
   Read read;
-  read_log("log", std::make_unique<MemorySource>(std::move(bytes)), options, sink_into(read));
+  read_log("log", std::move(source), options, sink_into(read));
   return read;
+}
+
+Read read_bytes(std::string bytes, const ReadOptions& options) {
+  return read_source(std::make_unique<MemorySource>(std::move(bytes)), options);
 }
 
 std::filesystem::path path_of_run(const std::string& name) {

@@ -17,6 +17,7 @@ struct Read {
 };
 
 Read read_path(const std::filesystem::path& path, const ReadOptions& options = {});
+Read read_source(std::unique_ptr<ByteSource> source, const ReadOptions& options = {});
 Read read_bytes(std::string bytes, const ReadOptions& options = {});
 
 // The run in fixtures/labelled or fixtures/recorded, such as load_run("null-key"). Read once.

@@ -201,9 +201,17 @@ void ApplicationBuilder::settle_stages_of(Job& ended) {
       StageAttempt& attempt = entry->second.facts();
       if (attempt.status != StageStatus::pending) continue;
       attempt.status = StageStatus::skipped;
-      ++ended.skipped_stages;
-      ended.skipped_tasks += attempt.num_tasks;
+      skips_.push_back({&ended, &attempt, attempt.num_tasks});
     }
+  }
+}
+
+// In a log that is out of order, a stage that seemed skipped may turn out to have run for the job.
+void ApplicationBuilder::count_skips() {
+  for (const Skip& skip : skips_) {
+    if (skip.stage->submitted_ms && skip.stage->submitted_ms < skip.job->completed_ms) continue;
+    ++skip.job->skipped_stages;
+    skip.job->skipped_tasks += skip.tasks;
   }
 }
 
@@ -269,6 +277,7 @@ Application ApplicationBuilder::finish() && {
   for (auto& [key, builder] : stages_) {
     if (builder.facts().tasks.size() > 0) join_query(builder, builder.facts().query_id);
   }
+  count_skips();
   note_losses();
 
   for (auto& [id, builder] : queries_) {

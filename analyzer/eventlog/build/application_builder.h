@@ -42,6 +42,12 @@ class ApplicationBuilder {
     std::size_t executor = 0;
   };
 
+  struct Skip {
+    Job* job;
+    const StageAttempt* stage;
+    std::int64_t tasks;
+  };
+
   bool is_repeat(event::Fingerprint fingerprint);
 
   bool on(event::LogStart& start);
@@ -76,6 +82,7 @@ class ApplicationBuilder {
   std::int64_t failure_position(const event::TaskEnd& task);
 
   void add_running_tasks();
+  void count_skips();
   void note_losses();
 
   Limits limits_;
@@ -88,6 +95,7 @@ class ApplicationBuilder {
   StageBuilder* last_stage_ = nullptr;
 
   std::set<std::pair<std::int32_t, std::int32_t>> live_jobs_by_stage_;
+  std::vector<Skip> skips_;
   boost::unordered_flat_set<const StageBuilder*> stages_in_queries_;
   boost::unordered_flat_map<std::int64_t, RunningTask> running_;
   boost::unordered_flat_set<std::int64_t> ended_without_start_;

@@ -214,7 +214,7 @@ void QueryBuilder::fold_task_metrics(TextKeeper& texts) {
   }
 
   const auto id_of = [](const StageShare& share) { return share.accumulator->accumulator_id; };
-  std::ranges::stable_sort(shares, {}, id_of);
+  std::ranges::sort(shares, {}, [&](const StageShare& share) { return std::pair(id_of(share), share.stage->key); });
   std::vector<std::int64_t> values;
   for (auto first = shares.begin(); first != shares.end();) {
     const auto last =
@@ -256,7 +256,7 @@ void QueryBuilder::fold_driver_metrics() {
     both->min = std::min(both->min, summary.min);
     if (summary.max > both->max) *both = {id, both->total, both->count, both->min, both->median, summary.max};
   }
-  std::ranges::inplace_merge(all, all.begin() + from_tasks, {}, &SqlMetricValue::accumulator_id);
+  std::ranges::sort(all, {}, &SqlMetricValue::accumulator_id);
 }
 
 Query QueryBuilder::finish(TextKeeper& texts) {

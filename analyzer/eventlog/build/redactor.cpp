@@ -75,63 +75,93 @@ std::string_view value_at(std::string_view text) {
   return value;
 }
 
-// Groups: the name's secret ending, the id that makes it a column in a plan, and the separator.
-std::string_view assigned_secret(const Match& match) {
+// Matches are judged on a short stretch around them, so that a long run of harmless ones stays linear.
+constexpr std::size_t glance_bytes = 256;
+
+std::string_view end_of(std::string_view text) {
+  return text.substr(text.size() - std::min(text.size(), glance_bytes));
+}
+
+// A name with a secret ending, and the start of what follows it.
+struct Assignment {
+  std::string_view before;
+  std::string_view name_ending;
+  bool is_plan_column = false;  // as in `token#12`
+  std::string_view separator;
+  std::string_view value;
+  bool quoted = false;
+
+  bool is_comparison() const { return is_plan_column || separator.ends_with("= "); }
+};
+
+// Whether the name is a column's, and what follows no secret.
+bool is_about_a_column(const Assignment& found) {
   static const RE2 type_name(
       R"((?i)^(string|(big|small|tiny)?int(eger)?|long|double|float|boolean|binary|date|timestamp|(decimal|varchar|char)\(|(array|struct|map)<)($|[^a-z0-9]|\d+[,)]|[a-z_]\w*[:>,]))",
       RE2::Latin1);
   static const RE2 column_reference(R"(^(`?[A-Za-z_]\w*`?\.)+`?[A-Za-z_]\w*`?$|^\w+\(|^(?i:true|false|null)$)",
                                     RE2::Latin1);
-  static const RE2 http_scheme(R"(^(?i:bearer|basic|token) )", RE2::Latin1);
-
-  const std::string_view name = match.groups[1];
-  const std::string_view separator = match.groups[3];
-  std::string_view rest = match.after;
-  if (matches(rest, http_scheme)) rest.remove_prefix(rest.find(' ') + 1);
-  // Decided on a short prefix, so that a long run of harmless matches stays linear.
-  constexpr std::size_t glance_bytes = 256;
-  const std::string_view glance = value_at(rest.substr(0, glance_bytes));
-  if (glance.empty()) return {};
-  const bool quoted = glance.data() != rest.data();
-
-  // Tables are commonly keyed by `account_key` or `app_key`. A cloud's keys are long.
+  // Tables are commonly keyed, and partitioned into folders, by `account_key` or `app_key`. A cloud's keys are long.
   constexpr std::size_t min_cloud_key_bytes = 16;
-  const bool is_plan_column = !match.groups[2].empty();
-  const bool in_comparison = is_plan_column || separator.ends_with("= ");
-  if (boost::iends_with(name, "_key") && in_comparison && glance.size() < min_cloud_key_bytes) return {};
-  if (is_plan_column && (contains(glance, "#") || contains(glance, "(") || !contains(separator, "="))) return {};
-  if (!quoted) {
-    if (!contains(separator, "=") && !contains(separator, ":") && !contains(separator, ">") &&
-        !match.before.ends_with("--"))
-      return {};
-    if (contains(separator, ":") && matches(glance, type_name)) return {};
-    const bool qualified = match.before.size() > 1 && (match.before.ends_with('.') || match.before.ends_with('_'));
-    if ((in_comparison || qualified) && matches(glance, column_reference) &&
-        (in_comparison || boost::iends_with(glance, name)))
-      return {};
-  }
-  return value_at(rest);
+  if (boost::iends_with(found.name_ending, "_key") &&
+      (found.before.ends_with('/') || (found.is_comparison() && found.value.size() < min_cloud_key_bytes)))
+    return true;
+  if (found.is_plan_column &&
+      (contains(found.value, "#") || contains(found.value, "(") || !contains(found.separator, "=")))
+    return true;
+  if (found.quoted) return false;
+  if (contains(found.separator, ":") && matches(found.value, type_name)) return true;
+  const bool qualified = found.before.ends_with('.') || found.before.ends_with('_');
+  return (found.is_comparison() || (qualified && boost::iends_with(found.value, found.name_ending))) &&
+         matches(found.value, column_reference);
 }
 
-// Groups: the scheme, and what stands between "://" and the last "@".
+// Whether what follows the name is given to it as its value.
+bool gives_a_value(const Assignment& found) {
+  static const RE2 option_flag(R"((^|\s)--[\w.-]*$)", RE2::Latin1);
+  static const RE2 setter_or_pair(R"((?i)(^|\W|option|set\w*|config|put)\(\s*["'][\w.-]*$)", RE2::Latin1);
+  if (contains(found.separator, ",")) return matches(found.before, setter_or_pair);
+  return found.quoted || found.separator.find_first_of("=:>") != std::string_view::npos ||
+         matches(found.before, option_flag);
+}
+
+// Groups: the name's secret ending, the id that makes it a column in a plan, and the separator.
+std::string_view assigned_secret(const Match& match) {
+  static const RE2 http_scheme(R"(^(?i:bearer|basic|token) )", RE2::Latin1);
+  std::string_view rest = match.after;
+  if (matches(rest, http_scheme)) rest.remove_prefix(rest.find(' ') + 1);
+  const std::string_view glance = value_at(rest.substr(0, glance_bytes));
+  const Assignment found{.before = end_of(match.before),
+                         .name_ending = match.groups[1],
+                         .is_plan_column = !match.groups[2].empty(),
+                         .separator = match.groups[3],
+                         .value = glance,
+                         .quoted = glance.data() != rest.data()};
+  return glance.empty() || !gives_a_value(found) || is_about_a_column(found) ? std::string_view() : value_at(rest);
+}
+
+// The match is a URL's "://". A password may hold any character, so it reaches to the URL's last "@".
 std::string_view url_credentials(const Match& match) {
   static const RE2 port_and_path(R"(^[^:]*:\d+[/;?,])", RE2::Latin1);
-  const std::string_view userinfo = match.groups[2];
+  std::string_view url = match.after.substr(0, match.after.find("://"));
+  url = url.substr(0, url.find_first_of(" \t\r\n\"'<>"));
+  if (!contains(url, "@")) return {};
+  const std::string_view userinfo = url.substr(0, url.rfind('@'));
   const std::size_t colon = userinfo.find(':');
   if (userinfo.find_first_of("/?;") < colon) return {};
   // On the web a lone name is a token. In abfss:// and wasbs:// it is the container.
   if (colon == std::string_view::npos)
-    return boost::iequals(match.groups[1], "http") || boost::iequals(match.groups[1], "https") ? userinfo
+    return boost::iends_with(match.before, "http") || boost::iends_with(match.before, "https") ? userinfo
                                                                                                : std::string_view();
   return matches(userinfo, port_and_path) ? std::string_view() : userinfo.substr(colon + 1);
 }
 
 void redact_by_pattern(std::string& text) {
   static const RE2 assignment("(?i)(" + secret_name_ending +
-                                  R"(|account\.key\.[\w.-]+|[?&;]sig|[?&]key|identified by))" +
+                                  R"(|account\.key\.[\w.-]+|[?&;]sig|[?&]key|identified by|(?-i:_PASS)|auth\.pass))" +
                                   R"((#\d+L?)?(\\?["'`]?(?:[ \t]*(?:->|=>|=|:)[ \t]*|[ \t]+)|["'], ?))",
                               RE2::Latin1);
-  static const RE2 url(R"(([A-Za-z0-9]+)://([^\s"'<>]+)@)", RE2::Latin1);
+  static const RE2 url("://", RE2::Latin1);
   static const RE2 recognisable(
       R"(jdbc:oracle:\w+:[^/\s@:]+/([^\s@]+)@|hooks\.slack\.com/services/([\w/]+)|[Bb]earer ([\w.~+/=-]{16,})|)"
       R"((?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+|dapi[0-9a-f]{32}|gh[pousr]_[A-Za-z0-9]{30,}|)"
@@ -153,7 +183,7 @@ void Redactor::redact(Settings& settings) {
   // A setting's key is no column name, so the word counts anywhere in it, as it does for Spark.
   static const RE2 secret_key(
       "(?i)" + secret_name_ending +
-          R"(|connection[._-]?string|\.sas\.|[._]pass$|keyfile\.json|\.(?:sse-?c?|encryption)\.key)",
+          R"(|connection[._-]?string|\.sas\.|[._](?:pass|auth)$|auth\.user\.info|keyfile\.json|\.(?:sse-?c?|encryption)\.key)",
       RE2::Latin1);
   static const RE2 about_a_secret(R"((?i)\.(provider|providers|class|impl|type|regex|endpoint)$)", RE2::Latin1);
   for (auto& [key, value] : settings) {

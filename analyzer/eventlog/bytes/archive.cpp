@@ -2,13 +2,13 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <clocale>
 #include <utility>
 
 #include "analyzer/error.h"
+#include "analyzer/model/text.h"
 
 namespace skewscope {
 namespace {
@@ -87,6 +87,7 @@ std::optional<std::string> ArchiveReader::next_member() {
     if (archive_entry_is_data_encrypted(entry) != 0) {
       throw Error(ErrorKind::unreadable, "is protected by a password", "Unpack it, or pack it again without one");
     }
+    block_ = {};
     member_started_ = false;
     member_ended_ = false;
     return name;
@@ -94,24 +95,33 @@ std::optional<std::string> ArchiveReader::next_member() {
   return std::nullopt;
 }
 
-std::size_t ArchiveReader::read_member(std::span<char> buffer, const OnDamage& on_damage) {
-  if (member_ended_) return 0;
-  const la_ssize_t count = archive_read_data(handle_.get(), buffer.data(), buffer.size());
+// Block by block, because archive_read_data() drops what it has read when it meets damage.
+void ArchiveReader::next_block(const OnDamage& on_damage) {
+  const void* bytes = nullptr;
+  std::size_t count = 0;
+  la_int64_t offset = 0;
+  const int status = archive_read_data_block(handle_.get(), &bytes, &count, &offset);
   rethrow_input_error();
-  if (count > 0) {
-    member_started_ = true;
-    return static_cast<std::size_t>(count);
-  }
-  member_ended_ = true;
-  if (count == ARCHIVE_FAILED && !member_started_) {
+  // A wrong checksum is a warning, which comes with the last block.
+  if (status == ARCHIVE_OK || status == ARCHIVE_WARN) block_ = {static_cast<const char*>(bytes), count};
+  member_started_ |= !block_.empty();
+  member_ended_ = status != ARCHIVE_OK;
+  if (status == ARCHIVE_OK || status == ARCHIVE_EOF) return;
+
+  if (status == ARCHIVE_FAILED && !member_started_) {
     const char* cause = archive_error_string(handle_.get());
-    throw Error(ErrorKind::unreadable,
-                fmt::format("cannot be unpacked: {}", cause != nullptr ? cause : "unknown method"),
+    throw Error(ErrorKind::unreadable, "cannot be unpacked: " + valid_utf8(cause != nullptr ? cause : "unknown method"),
                 "Pack it again as an ordinary zip or tar.gz");
   }
-  if (count < 0) on_damage(input_ended_ ? DamageKind::truncated : DamageKind::corrupt_block);
-  broken_ = count == ARCHIVE_FATAL;
-  return 0;
+  broken_ = status == ARCHIVE_FATAL;
+  on_damage(broken_ && input_ended_ ? DamageKind::truncated : DamageKind::corrupt_block);
+}
+
+std::size_t ArchiveReader::read_member(std::span<char> buffer, const OnDamage& on_damage) {
+  while (block_.empty() && !member_ended_) next_block(on_damage);
+  const std::size_t count = block_.copy(buffer.data(), buffer.size());
+  block_.remove_prefix(count);
+  return count;
 }
 
 void ArchiveReader::read_to_end() {

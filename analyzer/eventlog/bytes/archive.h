@@ -36,10 +36,12 @@ class ArchiveReader {
  private:
   static ssize_t feed(archive* handle, void* self, const void** bytes) noexcept;
   void rethrow_input_error();
+  void next_block(const OnDamage& on_damage);
 
   std::unique_ptr<BufferedSource> input_;
   std::unique_ptr<archive, int (*)(archive*)> handle_;
   std::exception_ptr input_error_;  // exceptions must not pass through libarchive
+  std::string_view block_;          // unread, in libarchive's memory
   bool input_ended_ = false;
   bool member_started_ = false;
   bool member_ended_ = true;

@@ -1,0 +1,97 @@
+// Seeded properties: how the bytes arrive, and how the work is shared out, never changes the result.
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "analyzer/eventlog/bytes/unwrap.h"
+#include "tests/eventlog/log_text.h"
+#include "tests/support/files.h"
+#include "tests/support/memory_source.h"
+
+namespace skewscope::test {
+namespace {
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : random_(seed) {}
+
+  std::size_t between(std::size_t low, std::size_t high) { return low + (random_() % (high - low + 1)); }
+  // From 1 to 2^max_bits, with small sizes as likely as large ones.
+  std::size_t size(std::size_t max_bits) { return between(1, std::size_t{1} << between(0, max_bits)); }
+
+  Application read(const std::string& bytes) {
+    const ReadOptions options{.threads = static_cast<unsigned>(between(1, 6)), .chunk_bytes = size(20)};
+    return read_source(std::make_unique<MemorySource>(bytes, 16 + size(16)), options).only();
+  }
+
+ private:
+  std::mt19937 random_;
+};
+
+std::string decoded(const std::string& packed) {
+  return read_all(*unwrap(std::make_unique<MemorySource>(packed), 1, [](DamageKind) {}).bytes);
+}
+
+}  // namespace
+
+TEST_CASE("any chunk size, read size and thread count gives the same facts") {
+  Dice dice(1);
+  for (const std::string run : {"aqe-split", "executor-lost", "streaming", "hot-key-out-of-memory"}) {
+    CAPTURE(run);
+    const std::string text = text_of_run(run);
+    for (int round = 0; round < 6; ++round) CHECK(dice.read(text) == load_run(run));
+  }
+  for (const std::string codec : {"lz4", "lzf", "snappy", "zstd", "gz"}) {
+    CAPTURE(codec);
+    for (int round = 0; round < 4; ++round) CHECK(dice.read(read_file(sample_in(codec))) == sample_run());
+  }
+}
+
+TEST_CASE("so do damaged logs, down to the line numbers in their warnings") {
+  Dice dice(2);
+  for (int round = 0; round < 15; ++round) {
+    CAPTURE(round);
+    std::string text = sample_text();
+    for (int place = 0; place < 30; ++place)
+      text.replace(dice.between(100, text.size() - 1), dice.size(14), dice.size(2),
+                   "{}[]\",:\n\xff"[dice.between(0, 8)]);
+    const Application expected = read_bytes(text, {.threads = 1}).only();
+    CHECK_FALSE(expected.damage.empty());
+    CHECK(dice.read(text) == expected);
+  }
+}
+
+TEST_CASE("a log cut anywhere gives the events of its whole lines") {
+  Dice dice(3);
+  const std::string& text = sample_text();
+  const std::size_t named = text.find('\n', text.find("SparkListenerApplicationStart")) + 1;
+  for (int round = 0; round < 40; ++round) {
+    const std::size_t line_end = text.find('\n', dice.between(named, text.size() - 1));
+    // Half of the cuts are at the very end of a line, where the text looks most like a whole event.
+    const std::size_t cut = round % 2 == 0 ? line_end - dice.between(1, 4) : line_end - dice.between(5, 60);
+    CAPTURE(cut);
+    const Application app = dice.read(text.substr(0, cut));
+    CHECK(without_damage(app) == read_bytes(text.substr(0, text.rfind('\n', cut) + 1)).only());
+    CHECK(damage_in(app) == "truncated 1");
+  }
+}
+
+TEST_CASE("a compressed log cut anywhere gives the start of its text") {
+  Dice dice(4);
+  for (const std::string codec : {"lz4", "lzf", "snappy", "zstd", "gz"}) {
+    const std::string packed = read_file(sample_in(codec));
+    for (int round = 0; round < 10; ++round) {
+      const std::size_t cut = dice.between(packed.size() / 2, packed.size() - 100);
+      CAPTURE(codec);
+      CAPTURE(cut);
+      const std::string text = decoded(packed.substr(0, cut));
+      CHECK(sample_text().starts_with(text));
+      CHECK(text.size() > sample_text().size() / 8);
+      const Application app = dice.read(packed.substr(0, cut));
+      CHECK(without_damage(app) == without_damage(read_bytes(text).only()));
+      CHECK(damage_in(app) == "truncated 1");
+    }
+  }
+}
+
+}  // namespace skewscope::test
