@@ -83,9 +83,11 @@ TEST_CASE("a cut archive of rolled parts counts as one cut") {
 }
 
 TEST_CASE("an archive's checksum is verified") {
-  std::string zip = zip_of({{"app", sample_text()}}, "zip:compression=store");
-  zip[zip.find(R"("Result Size":)") + 14] ^= 1;
-  CHECK(contains(damage_in(read_bytes(zip).applications.at(0)), "corrupt-block 1"));
+  std::string zip = zip_of({{"app", sample_text()}});
+  // The checksum follows this mark, behind the member's data.
+  zip[zip.rfind("PK\x07\x08") + 4] ^= 1;
+  CHECK(damage_in(read_bytes(zip).only()) == "corrupt-block 1");
+  CHECK(without_damage(read_bytes(zip).only()) == sample_run());
 
   std::string tar_gz = gzip_of(tar_of({{"app", sample_text()}}) + std::string(200'000, '\0'));
   tar_gz[tar_gz.size() - 6] ^= 1;
