@@ -43,6 +43,7 @@ struct Job {
 struct Executor {
   std::string id;
   std::string host;
+  std::string block_manager_host;  // before Spark 3, a local run gives it another name than its tasks
   std::int32_t port = 0;
   bool registered = false;  // false when only its tasks were logged; Spark does not list those
   std::int32_t cores = 0;

@@ -55,7 +55,7 @@ struct Plan {
 struct SqlMetricValue {
   std::int64_t accumulator_id = 0;
   std::int64_t total = 0;
-  std::int64_t count = 0;  // how many tasks and driver updates set it
+  std::int64_t count = 0;  // how many tasks and driver updates set it; of an average, those above zero
   // The rest is left at its default for metrics of type "sum", where Spark shows only the total.
   std::int64_t min = 0;
   std::int64_t median = 0;

@@ -53,6 +53,7 @@ struct StageAttempt {
   SharedText description;  // spark.job.description
   SharedText scheduling_pool;
   std::string failure_reason;
+  std::int32_t extra_failures = 0;  // Spark fails the attempt again when it then aborts the job
   std::int32_t resource_profile_id = 0;
   std::optional<std::int64_t> submitted_ms;
   std::optional<std::int64_t> completed_ms;

@@ -15,17 +15,18 @@ BOOST_DESCRIBE_STRUCT(Job, (),
                       (id, status, name, description, group, tags, error, streaming, submitted_ms, completed_ms,
                        query_id, stage_ids, num_tasks, skipped_stages, skipped_tasks))
 BOOST_DESCRIBE_STRUCT(Executor, (),
-                      (id, host, port, registered, cores, slots, resource_profile_id, max_storage_bytes, added_ms,
-                       removed_ms, remove_reason, total_tasks, active_tasks, complete_tasks, failed_tasks, task_ms,
-                       gc_ms, input_bytes, shuffle_read_bytes, shuffle_write_bytes, peaks))
+                      (id, host, block_manager_host, port, registered, cores, slots, resource_profile_id,
+                       max_storage_bytes, added_ms, removed_ms, remove_reason, total_tasks, active_tasks,
+                       complete_tasks, failed_tasks, task_ms, gc_ms, input_bytes, shuffle_read_bytes,
+                       shuffle_write_bytes, peaks))
 BOOST_DESCRIBE_STRUCT(TaskFailure, (), (reason, class_name, message))
 BOOST_DESCRIBE_STRUCT(Damage, (), (kind, count, first_seen))
 
 BOOST_DESCRIBE_STRUCT(StageAttempt, (),
-                      (key, status, name, details, description, scheduling_pool, failure_reason, resource_profile_id,
-                       submitted_ms, completed_ms, num_tasks, active_tasks, complete_tasks, failed_tasks, killed_tasks,
-                       resubmitted_tasks, kill_reasons, job_ids, query_id, parent_ids, rdds, input_rdd_ids, tasks,
-                       accumulators, executor_peaks))
+                      (key, status, name, details, description, scheduling_pool, failure_reason, extra_failures,
+                       resource_profile_id, submitted_ms, completed_ms, num_tasks, active_tasks, complete_tasks,
+                       failed_tasks, killed_tasks, resubmitted_tasks, kill_reasons, job_ids, query_id, parent_ids, rdds,
+                       input_rdd_ids, tasks, accumulators, executor_peaks))
 BOOST_DESCRIBE_STRUCT(StageKey, (), (stage_id, attempt_id))
 BOOST_DESCRIBE_STRUCT(Rdd, (), (id, name, scope, call_site, cached))
 BOOST_DESCRIBE_STRUCT(StageAccumulator, (), (accumulator_id, total, per_task))

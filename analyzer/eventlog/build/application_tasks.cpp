@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "analyzer/eventlog/build/application_builder.h"
-#include "analyzer/model/text.h"
 
 namespace skewscope {
 namespace {
@@ -108,10 +107,7 @@ void ApplicationBuilder::record_end(const event::TaskEnd& task, StageBuilder& bu
   if (status != TaskStatus::success) {
     row[TaskField::failure] = failure_position(task);
     if (status == TaskStatus::killed && counted) {
-      constexpr std::size_t max_reason_bytes = 2000;
-      const TaskFailure& failure = facts_.failures[static_cast<std::size_t>(row[TaskField::failure])];
-      const std::string reason =
-          failure.message.size() > max_reason_bytes ? first_line(failure.message, max_reason_bytes) : failure.message;
+      const std::string& reason = facts_.failures[static_cast<std::size_t>(row[TaskField::failure])].message;
       if (++builder.facts().kill_reasons[reason] == 1) texts_.charge(std::ssize(reason));
     }
   }

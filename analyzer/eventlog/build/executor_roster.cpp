@@ -36,6 +36,7 @@ bool ExecutorRoster::add(const event::ExecutorAdded& event) {
 
 bool ExecutorRoster::add(const event::BlockManagerAdded& event) {
   Executor& executor = enrol(event.executor_id, event.host, event.time_ms);
+  executor.block_manager_host = short_name(event.host);
   executor.max_storage_bytes = event.max_bytes;
   return std::exchange(executor.port, event.port) == 0;
 }

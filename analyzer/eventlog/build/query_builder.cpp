@@ -28,6 +28,7 @@ IdSet accumulators_of(const Plan& plan) {
 
 struct MetricUse {
   bool total_only = false;
+  bool ignores_zeros = false;
   bool per_task = false;
 };
 
@@ -41,7 +42,8 @@ boost::unordered_flat_map<std::int64_t, MetricUse> metric_uses(const std::vector
       if (node.metrics.empty()) continue;
       const NodeKind node_kind = kind_of(node);
       for (const PlanMetric& metric : node.metrics) {
-        uses[metric.accumulator_id] = {plan.metric_kinds[metric.kind].type == "sum",
+        const std::string_view type = plan.metric_kinds[metric.kind].type;
+        uses[metric.accumulator_id] = {type == "sum", type == "average",
                                        is_read_per_task(node_kind, meanings[metric.kind])};
       }
     }
@@ -74,6 +76,7 @@ struct StageShare {
   const StageAttempt* stage;
   const StageAccumulator* accumulator;
   const std::vector<std::uint32_t>* rows;
+  std::int64_t partitions;
 };
 
 void set_distribution(SqlMetricValue& summary, std::vector<std::int64_t>& values, std::int64_t zeros) {
@@ -89,9 +92,9 @@ void set_distribution(SqlMetricValue& summary, std::vector<std::int64_t>& values
 SqlMetricValue summarise_shares(std::span<const StageShare> shares, MetricUse use, std::vector<std::int64_t>& values) {
   SqlMetricValue summary{.accumulator_id = shares.front().accumulator->accumulator_id};
   values.clear();
-  for (const auto& [stage, accumulator, rows] : shares) {
+  for (const auto& [stage, accumulator, rows, partitions] : shares) {
     summary.total = saturating_add(summary.total, accumulator->total);
-    summary.count += std::max(stage->num_tasks, std::ssize(*rows));
+    summary.count += std::max(partitions, std::ssize(*rows));
     if (use.total_only) continue;
     for (const std::uint32_t row : *rows) {
       const std::int64_t value = accumulator->per_task[row];
@@ -105,6 +108,7 @@ SqlMetricValue summarise_shares(std::span<const StageShare> shares, MetricUse us
       if (is_all_zero(accumulator->per_task)) break;
     }
   }
+  if (use.ignores_zeros) summary.count = std::ssize(values);
   set_distribution(summary, values, summary.count - std::ssize(values));
   return summary;
 }
@@ -197,6 +201,7 @@ void QueryBuilder::fold_task_metrics(TextKeeper& texts) {
 
   std::vector<std::vector<std::uint32_t>> rows(stages_.size());
   std::vector<StageShare> shares;
+  std::int64_t partitions = 0;
   for (std::size_t at = 0; at < stages_.size(); ++at) {
     StageAttempt& stage = stages_[at]->facts();
     stages_[at]->stop_taking_sql_updates();
@@ -204,13 +209,16 @@ void QueryBuilder::fold_task_metrics(TextKeeper& texts) {
     std::erase_if(stage.accumulators,
                   [&](const StageAccumulator& accumulator) { return !uses.contains(accumulator.accumulator_id); });
     rows[at] = counted_rows(stage.tasks);
-    // Spark's SQL tab shows only the last attempt of each stage.
+    // Spark's SQL tab shows only the last attempt of each stage of a job that it saw start, and takes the
+    // partitions that this attempt did not run for zeros.
+    partitions = std::max(partitions, stage.num_tasks);
     const bool is_last_attempt =
         at + 1 == stages_.size() || stages_[at + 1]->facts().key.stage_id != stage.key.stage_id;
     for (StageAccumulator& accumulator : stage.accumulators) {
       accumulator.total = total_over(accumulator.per_task, rows[at]);
-      if (is_last_attempt) shares.push_back({&stage, &accumulator, &rows[at]});
+      if (is_last_attempt && !stage.job_ids.empty()) shares.push_back({&stage, &accumulator, &rows[at], partitions});
     }
+    if (is_last_attempt) partitions = 0;
   }
 
   const auto id_of = [](const StageShare& share) { return share.accumulator->accumulator_id; };

@@ -185,7 +185,9 @@ void Redactor::redact(Settings& settings) {
       "(?i)" + secret_name_ending +
           R"(|connection[._-]?string|\.sas\.|[._](?:pass|auth)$|auth\.user\.info|keyfile\.json|\.(?:sse-?c?|encryption)\.key)",
       RE2::Latin1);
-  static const RE2 about_a_secret(R"((?i)\.(provider|providers|class|impl|type|regex|endpoint)$)", RE2::Latin1);
+  static const RE2 about_a_secret(
+      R"((?i)[._-](providers?|class|impl|type|regex|endpoint|expiry|period|ttl|interval|timeout|lifetime|length|size|count|retries)$)",
+      RE2::Latin1);
   for (auto& [key, value] : settings) {
     if (value.empty() || parse_boolean(value) || !matches(key, secret_key) || matches(key, about_a_secret)) continue;
     remember(value);

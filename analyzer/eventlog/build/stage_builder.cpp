@@ -46,9 +46,14 @@ bool StageBuilder::submit(event::StageSubmitted event, TextKeeper& texts) {
 }
 
 bool StageBuilder::complete(event::StageInfo info, TextKeeper& texts) {
-  if (std::exchange(completed_, true)) return false;
+  if (std::exchange(completed_, true)) {
+    if (!info.failure_reason || info.completed_ms <= last_completion_ms_) return false;
+    last_completion_ms_ = info.completed_ms;
+    if (closed_) return true;
+    ++facts_.extra_failures;
+  }
   facts_.submitted_ms = info.submitted_ms;
-  facts_.completed_ms = info.completed_ms;
+  facts_.completed_ms = last_completion_ms_ = info.completed_ms;
   // Before Spark 2.3 only this event tells whether the stage ran (SPARK-20205).
   facts_.status = info.submitted_ms ? StageStatus::complete : StageStatus::skipped;
   if (info.failure_reason) {

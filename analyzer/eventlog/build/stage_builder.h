@@ -45,6 +45,7 @@ class StageBuilder {
   // Task ids rise, so only a log in disorder needs this index.
   std::int64_t highest_ended_id_ = -1;
   boost::unordered_flat_map<std::int64_t, TaskStatus> ended_;
+  std::optional<std::int64_t> last_completion_ms_;
   bool described_ = false;
   bool submitted_ = false;
   bool completed_ = false;
