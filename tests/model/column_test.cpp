@@ -1,0 +1,59 @@
+#include "analyzer/model/column.h"
+
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "analyzer/model/tasks.h"
+
+namespace skewscope::test {
+
+TEST_CASE("a column gives back what was put in, however it has to widen") {
+  std::mt19937_64 random(1);
+  for (unsigned max_bits = 0; max_bits <= 64; max_bits += 4) {
+    Column column;
+    std::vector<std::int64_t> expected;
+    const std::uint64_t first = random();
+    for (unsigned row = 0; row < 400; ++row) {
+      const unsigned bits = std::min(max_bits, row / 5);
+      const std::uint64_t offset = bits == 0 ? 0 : random() >> (64 - bits);
+      expected.push_back(static_cast<std::int64_t>(row % 2 == 0 ? first + offset : first - offset));
+      column.push_back(expected.back());
+      if (row % 97 == 0) column.shrink_to_fit();
+    }
+    CHECK(column.values() == expected);
+    CHECK(column.is_constant() == (max_bits == 0));
+    CHECK(column[expected.size()] == 0);
+  }
+}
+
+TEST_CASE("sums saturate") {
+  CHECK(saturating_add(INT64_MAX, 1) == INT64_MAX);
+  CHECK(saturating_add(INT64_MIN, -1) == INT64_MIN);
+  CHECK(saturating_add(-2, 5) == 3);
+}
+
+TEST_CASE("derived metrics follow Spark's arithmetic, and are missing when a source is") {
+  TaskRow row;
+  row[TaskField::duration_ms] = 100;
+  row[TaskField::getting_result_ms] = 4;
+  row.metrics[index_of(Metric::run_ms)] = 70;
+  row.metrics[index_of(Metric::deserialize_ms)] = 10;
+  row.metrics[index_of(Metric::result_serialization_ms)] = 1;
+  row.metrics[index_of(Metric::local_bytes)] = 30;
+  row.metrics[index_of(Metric::remote_bytes)] = 12;
+  TaskTable tasks;
+  tasks.push_back(row);
+  row[TaskField::duration_ms] = 50;
+  row[TaskField::missing] = static_cast<std::int64_t>(bit_of(Metric::local_bytes));
+  tasks.push_back(row);
+
+  CHECK(tasks.get(Metric::scheduler_delay_ms, 0) == 15);
+  CHECK(tasks.get(Metric::scheduler_delay_ms, 1) == 0);
+  CHECK(tasks.get(Metric::shuffle_read_bytes, 0) == 42);
+  CHECK(tasks.reports(Metric::shuffle_read_bytes, 0));
+  CHECK_FALSE(tasks.reports(Metric::shuffle_read_bytes, 1));
+  CHECK(tasks.reports(Metric::duration_ms, 1));
+}
+
+}  // namespace skewscope::test
