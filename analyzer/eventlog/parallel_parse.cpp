@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 namespace skewscope {
@@ -23,7 +24,8 @@ class OrderedWork {
       ChunkParser parser;
       ChunkBuffer buffer;
       for (std::size_t done = 0; done < max_chunks; ++done) {
-        if (!wait_for_room()) return false;
+        std::optional<ParsedChunk> parsed = wait_for_room();
+        if (!parsed) return false;
         std::unique_lock reading(read_mutex_);
         if (read_failed_ || chunker_.at_end()) return false;
         read_failed_ = true;
@@ -33,7 +35,8 @@ class OrderedWork {
         const bool was_last = chunker_.at_end();
         reading.unlock();
 
-        deliver(sequence, {parser.parse(chunk.text), chunk.part, std::ssize(chunk.text), std::move(chunk.damage)});
+        parser.parse(chunk.text, *parsed);
+        deliver(sequence, {*std::move(parsed), chunk.part, std::ssize(chunk.text), std::move(chunk.damage)});
         if (was_last) return false;
       }
       return true;
@@ -50,12 +53,17 @@ class OrderedWork {
   }
 
  private:
-  bool wait_for_room() {
+  // Gives an empty chunk to parse into, or nothing after an error.
+  std::optional<ParsedChunk> wait_for_room() {
     // A chunk is as long as its longest line, so their number alone does not bound memory.
     constexpr std::int64_t max_waiting_bytes = std::int64_t{128} << 20;
     std::unique_lock lock(order_mutex_);
     room_.wait(lock, [&] { return error_ || (waiting_.size() < max_waiting_ && waiting_bytes_ < max_waiting_bytes); });
-    return !error_;
+    if (error_) return std::nullopt;
+    if (spare_.empty()) return ParsedChunk();
+    ParsedChunk last_used = std::move(spare_.back());
+    spare_.pop_back();
+    return last_used;
   }
 
   void deliver(std::size_t sequence, ChunkResult result) {
@@ -68,8 +76,9 @@ class OrderedWork {
       waiting_bytes_ -= next.mapped().text_bytes;
       lock.unlock();
       consume_(next.mapped());
-      next = {};
+      next.mapped().parsed.clear();
       lock.lock();
+      spare_.push_back(std::move(next.mapped().parsed));
       ++next_in_order_;
       room_.notify_all();
     }
@@ -86,6 +95,8 @@ class OrderedWork {
   std::mutex order_mutex_;
   std::condition_variable room_;
   std::map<std::size_t, ChunkResult> waiting_;
+  // Freed instead, a backlog's memory would go back to the system, only to be faulted in again.
+  std::vector<ParsedChunk> spare_;
   std::int64_t waiting_bytes_ = 0;
   std::size_t next_in_order_ = 0;
   std::exception_ptr error_;

@@ -136,7 +136,7 @@ bool QueryBuilder::end(event::QueryEnd event, TextKeeper& texts) {
     return stage->is_closed() && (facts.status != StageStatus::complete || facts.complete_tasks >= facts.num_tasks);
   });
   if (started_ && all_in && !stages_.empty()) fold_task_metrics(texts);
-  redact_plans(texts);
+  seal_plans(texts);
   return true;
 }
 
@@ -164,15 +164,18 @@ void QueryBuilder::replan(event::PlanUpdate update, TextKeeper& texts) {
   texts.charge(footprint(update.plan) + std::ssize(update.plan_text) - std::ssize(facts_.plan_text));
   facts_.plans.push_back(std::move(update.plan));
   facts_.plan_text = std::move(update.plan_text);
-  plans_are_redacted_ = false;
+  plans_are_sealed_ = false;
 }
 
-// Left until the query is over, because AQE replaces most of its plans.
-void QueryBuilder::redact_plans(TextKeeper& texts) {
-  if (std::exchange(plans_are_redacted_, true)) return;
+// Redacts them and frees their spare room. Left until the query is over, because AQE replaces most of its plans.
+void QueryBuilder::seal_plans(TextKeeper& texts) {
+  if (std::exchange(plans_are_sealed_, true)) return;
   Redactor& redactor = texts.redactor();
   for (Plan& plan : facts_.plans) {
+    plan.nodes.shrink_to_fit();
+    plan.metric_kinds.shrink_to_fit();
     for (PlanNode& node : plan.nodes) {
+      node.metrics.shrink_to_fit();
       redactor.redact(node.metadata);
       redactor.redact(node.name);
       redactor.redact(node.text);
@@ -236,6 +239,7 @@ void QueryBuilder::fold_task_metrics(TextKeeper& texts) {
       if (!uses.at(accumulator.accumulator_id).per_task) accumulator.per_task = {};
       accumulator.per_task.shrink_to_fit();
     }
+    stage->facts().accumulators.shrink_to_fit();
   }
 }
 
@@ -265,12 +269,13 @@ void QueryBuilder::fold_driver_metrics() {
     if (summary.max > both->max) *both = {id, both->total, both->count, both->min, both->median, summary.max};
   }
   std::ranges::sort(all, {}, &SqlMetricValue::accumulator_id);
+  all.shrink_to_fit();
 }
 
 Query QueryBuilder::finish(TextKeeper& texts) {
   if (!folded_) fold_task_metrics(texts);
   fold_driver_metrics();
-  redact_plans(texts);
+  seal_plans(texts);
   return std::move(facts_);
 }
 

@@ -29,14 +29,14 @@ class QueryBuilder {
   bool is_needed_by_stages(const Plan& old_plan, const Plan& new_plan) const;
   void fold_task_metrics(TextKeeper& texts);
   void fold_driver_metrics();
-  void redact_plans(TextKeeper& texts);
+  void seal_plans(TextKeeper& texts);
 
   Query facts_;
   std::vector<StageBuilder*> stages_;
   std::map<std::int64_t, Column> driver_values_;
   bool started_ = false;
   bool folded_ = false;
-  bool plans_are_redacted_ = true;
+  bool plans_are_sealed_ = true;
 };
 
 }  // namespace skewscope

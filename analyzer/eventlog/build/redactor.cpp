@@ -168,12 +168,16 @@ void redact_by_pattern(std::string& text) {
       R"(xox[abpr]-[\w-]{10,}|AIza[\w-]{35}|-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=\\]*)",
       RE2::Latin1);
 
+  // Nearly all text holds no secret, and one pass shows that.
+  static const RE2 any_of_them("(?:" + assignment.pattern() + ")|" + recognisable.pattern() + "|://\\S*@", RE2::Latin1);
+  if (!matches(text, any_of_them)) return;
+
   redact_matches(text, recognisable, [](const Match& match) {
     const auto* const group =
         std::find_if(match.groups.begin() + 1, match.groups.end(), [](std::string_view part) { return !part.empty(); });
     return group != match.groups.end() ? *group : match.groups[0];
   });
-  if (contains(text, "@")) redact_matches(text, url, url_credentials);
+  redact_matches(text, url, url_credentials);
   redact_matches(text, assignment, assigned_secret);
 }
 

@@ -1,6 +1,7 @@
 // Memory for what a chunk's events point to, freed all at once.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <memory_resource>
 #include <span>
@@ -13,7 +14,7 @@ class Arena {
   template <class Item>
   std::span<const Item> copy(std::span<const Item> items) {
     if (items.empty()) return {};
-    auto* const first = static_cast<Item*>(memory_->allocate(items.size_bytes(), alignof(Item)));
+    auto* const first = static_cast<Item*>(memory_->resource.allocate(items.size_bytes(), alignof(Item)));
     std::uninitialized_copy_n(items.data(), items.size(), first);
     return {first, items.size()};
   }
@@ -23,10 +24,15 @@ class Arena {
     return {kept.data(), kept.size()};
   }
 
+  void clear() { memory_->resource.release(); }
+
  private:
-  static constexpr std::size_t first_block_bytes = std::size_t{32} << 10;
-  std::unique_ptr<std::pmr::monotonic_buffer_resource> memory_ =
-      std::make_unique<std::pmr::monotonic_buffer_resource>(first_block_bytes);
+  struct Memory {
+    std::array<std::byte, std::size_t{48} << 10> first_block;  // enough for an ordinary chunk
+    std::pmr::monotonic_buffer_resource resource{first_block.data(), first_block.size()};
+  };
+
+  std::unique_ptr<Memory> memory_ = std::make_unique_for_overwrite<Memory>();
 };
 
 }  // namespace skewscope

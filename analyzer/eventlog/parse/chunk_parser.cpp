@@ -62,9 +62,7 @@ std::string_view trimmed_line(std::string_view line) {
 
 class ChunkParser::Lines {
  public:
-  ParsedChunk parse(std::string_view text) {
-    ParsedChunk chunk;
-    chunk.events.reserve(last_event_count_);
+  void parse(std::string_view text, ParsedChunk& chunk) {
     while (!text.empty()) {
       const std::size_t line_break = text.find('\n');
       const std::string_view raw = text.substr(0, line_break);
@@ -78,11 +76,9 @@ class ChunkParser::Lines {
       if (line_break == std::string_view::npos) chunk.ends_inside_event = true;
       else chunk.malformed.add(chunk.lines);
     }
-    last_event_count_ = chunk.events.size() + (chunk.events.size() / 8);
     // A parser keeps several times its longest line.
     constexpr std::size_t max_idle_capacity = std::size_t{16} << 20;
     if (parser_.capacity() > max_idle_capacity) parser_ = simdjson::ondemand::parser();
-    return chunk;
   }
 
  private:
@@ -131,12 +127,13 @@ class ChunkParser::Lines {
 
   simdjson::ondemand::parser parser_;
   std::string repaired_;
-  std::size_t last_event_count_ = 0;
 };
 
 ChunkParser::ChunkParser() : lines_(std::make_unique<Lines>()) {}
 ChunkParser::~ChunkParser() = default;
 
-ParsedChunk ChunkParser::parse(std::string_view padded_text) { return lines_->parse(padded_text); }
+void ChunkParser::parse(std::string_view padded_text, ParsedChunk& empty_chunk) {
+  lines_->parse(padded_text, empty_chunk);
+}
 
 }  // namespace skewscope

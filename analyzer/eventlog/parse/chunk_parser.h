@@ -30,6 +30,13 @@ struct ParsedChunk {
   LineDamage malformed;
   LineDamage invalid_utf8;
   bool ends_inside_event = false;  // its last line has no line break, and is not a whole event
+
+  // Keeps the memory for another chunk.
+  void clear() {
+    events.clear();
+    arena.clear();
+    *this = {.events = std::move(events), .arena = std::move(arena)};
+  }
 };
 
 class ChunkParser {
@@ -39,7 +46,7 @@ class ChunkParser {
   ChunkParser& operator=(const ChunkParser&) = delete;
   ~ChunkParser();
 
-  ParsedChunk parse(std::string_view padded_text);
+  void parse(std::string_view padded_text, ParsedChunk& empty_chunk);
 
  private:
   class Lines;
