@@ -21,9 +21,11 @@ void Expansion::check_waste(std::int64_t bytes) {
 
 void Expansion::add_packed(std::int64_t bytes) { check_waste(packed_waste_ += bytes); }
 
+// They excuse their own size in each layer around them.
+void Expansion::add_unpacked(std::int64_t bytes) { check_waste(packed_waste_ -= bytes * limits_.nesting); }
+
 void Expansion::add_spooled(std::int64_t bytes, std::int64_t input_bytes_so_far) {
-  // Useful bytes excuse their own size in each layer around them.
-  check_waste(packed_waste_ -= bytes * limits_.nesting);
+  add_unpacked(bytes);
   spooled_bytes_ += bytes;
   const std::int64_t earned_bytes = limits_.spool_free_bytes + (input_bytes_so_far * limits_.spool_expansion);
   if (spooled_bytes_ <= std::min(limits_.spool_bytes, earned_bytes)) return;
@@ -35,7 +37,6 @@ void Expansion::add_spooled(std::int64_t bytes, std::int64_t input_bytes_so_far)
 void Expansion::add_text(std::int64_t text_bytes, std::int64_t wasted_bytes, std::int64_t new_events) {
   // Each real event earns room for a few copies of itself, so a doubled log of any size stays within the limit.
   constexpr std::int64_t credit_bytes = std::int64_t{16} << 10;
-  packed_waste_ -= text_bytes * limits_.nesting;
   text_waste_ += wasted_bytes - (new_events * credit_bytes);
   check_waste(text_waste_);
   text_bytes_ += text_bytes;

@@ -13,8 +13,11 @@ class Expansion {
  public:
   Expansion(const Limits& limits, std::stop_token stop) : limits_(limits), stop_(std::move(stop)) {}
 
-  // Bytes that a decoder took in, which may yield no text at all. One thread may call this while another adds text.
+  // Bytes that a decoder took in, which may yield nothing at all, and the bytes that came out of the last layer.
+  // One thread may call these two while another calls add_text().
   void add_packed(std::int64_t bytes);
+  void add_unpacked(std::int64_t bytes);
+
   // Bytes set aside on disk, to become text later.
   void add_spooled(std::int64_t bytes, std::int64_t input_bytes_so_far);
   void add_text(std::int64_t text_bytes, std::int64_t wasted_bytes, std::int64_t new_events);
@@ -32,7 +35,7 @@ class Expansion {
   std::int64_t text_waste_ = 0;
   std::int64_t spooled_bytes_ = 0;
   std::int64_t members_ = 0;
-  std::atomic<std::int64_t> packed_waste_ = 0;
+  std::int64_t packed_waste_ = 0;
   std::atomic<bool> exceeded_ = false;
 };
 

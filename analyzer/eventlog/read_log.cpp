@@ -91,8 +91,11 @@ class InputReader {
   }
 
   Unwrapped unwrap_metered(std::unique_ptr<ByteSource> source, int layers, const OnDamage& on_damage) {
-    return unwrap(std::move(source), layers, on_damage,
-                  [this](std::size_t bytes) { expansion_.add_packed(static_cast<std::int64_t>(bytes)); });
+    Unwrapped content = unwrap(std::move(source), layers, on_damage,
+                               [this](std::size_t bytes) { expansion_.add_packed(static_cast<std::int64_t>(bytes)); });
+    if (!content.is_archive)
+      content.bytes->meter([this](std::size_t bytes) { expansion_.add_unpacked(static_cast<std::int64_t>(bytes)); });
+    return content;
   }
 
   LogPart text_part(std::string name, OpenBytes open) {

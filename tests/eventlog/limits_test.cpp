@@ -152,7 +152,7 @@ TEST_CASE("layers are limited, so an archive that holds itself ends") {
 
 TEST_CASE("a log in many layers is not taken for waste") {
   const std::string packed = zip_of({{"a.tar", tar_of({{"app", sample_text()}})}}, "zip:compression=store");
-  CHECK(read_bytes(packed, {.limits = {.wasted_bytes = 2 * mebibyte}}).only() == sample_run());
+  CHECK(read_bytes(packed, {.limits = {.wasted_bytes = mebibyte}}).only() == sample_run());
 }
 
 TEST_CASE("a member past a run's limit costs only itself") {
