@@ -9,10 +9,12 @@
 #include "analyzer/diagnosis/gate.h"
 #include "analyzer/error.h"
 #include "analyzer/report/csv_report.h"
+#include "analyzer/report/html_report.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/readable_report.h"
 #include "cli/exit_status.h"
 #include "cli/read_paths.h"
+#include "web/web_files.h"
 
 namespace skewscope {
 namespace {
@@ -52,6 +54,13 @@ void print_json(const AnalyzedRuns& runs, const AnalyzeOptions& /*options*/) {
   fmt::print("\n");
 }
 
+void print_html(const AnalyzedRuns& runs, const AnalyzeOptions& /*options*/) {
+  std::vector<ViewedRun> viewed;
+  viewed.reserve(runs.size());
+  for (const auto& [app, analysis] : runs) viewed.push_back({app, analysis});
+  fmt::print("{}", html_report(web_file("report.html"), viewed));
+}
+
 template <auto WriteHeader, auto WriteRows>
 void print_csv(const AnalyzedRuns& runs, const AnalyzeOptions& /*options*/) {
   CsvWriter csv;
@@ -69,6 +78,7 @@ constexpr auto formats = std::to_array<ReportFormat>({
     {"text", print_text},
     {"json", print_json},
     {"markdown", print_markdown},
+    {"html", print_html},
     {"csv", print_csv<write_findings_header, write_finding_rows>},
     {"stages-csv", print_csv<write_stages_header, write_stage_rows>},
 });

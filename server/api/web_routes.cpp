@@ -1,7 +1,69 @@
+// The web interface's files, and the views of a run that its pages draw.
+#include "analyzer/report/html_report.h"
+#include "analyzer/report/views/views.h"
 #include "server/api/routes.h"
+#include "web/web_files.h"
 
 namespace skewscope {
+namespace {
 
-void add_web_routes(Router& /*router*/, RunRoutes& /*runs*/) {}
+// The font and the logo are inside the style sheet. Trusted Types make the browser refuse to parse any text as HTML.
+constexpr std::string_view page_policy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:; "
+    "font-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'";
+
+struct WebFile {
+  std::string_view path;
+  std::string_view name;
+  std::string_view content_type;
+};
+
+constexpr auto served_web_files = std::to_array<WebFile>({
+    {"/", "index.html", "text/html; charset=utf-8"},
+    {"/app.js", "app.js", "text/javascript; charset=utf-8"},
+    {"/app.css", "app.css", "text/css; charset=utf-8"},
+    {"/icon.svg", "icon.svg", "image/svg+xml"},
+});
+
+// A browser keeps the file, and asks each time whether an upgrade has changed it.
+Handler web_file_handler(const WebFile& file) {
+  const std::string_view bytes = web_file(file.name);
+  const std::string tag = '"' + std::to_string(std::hash<std::string_view>()(bytes)) + '"';
+  return [&file, bytes, tag](const Request& request) {
+    const bool unchanged = request.header("if-none-match").find(tag) != std::string_view::npos;
+    return Response{
+        unchanged ? 304U : 200U,
+        std::string(file.content_type),
+        unchanged ? "" : std::string(bytes),
+        {{"ETag", tag}, {"Cache-Control", "no-cache"}, {"Content-Security-Policy", std::string(page_policy)}}};
+  };
+}
+
+// No text from the log goes into the header. A page names the file in its link.
+Response download_response(std::string content_type, std::string body) {
+  return {200, std::move(content_type), std::move(body), {{"Content-Disposition", "attachment"}}};
+}
+
+Response view_response(const Request& request, const LoadedRun& loaded) {
+  constexpr std::string_view csv_suffix = ".csv";
+  const ViewedRun run{loaded.app, loaded.analysis};
+  const std::string_view path = request.path("view");
+  const ViewParameters parameters(request.query_parameters.begin(), request.query_parameters.end());
+  if (path == "report.html")
+    return download_response("text/html; charset=utf-8", html_report(web_file("report.html"), {&run, 1}));
+  if (path.ends_with(csv_suffix)) {
+    return download_response("text/csv; charset=utf-8",
+                             view_csv(run, path.substr(0, path.size() - csv_suffix.size()), parameters));
+  }
+  return {.body = view_json(run, path, parameters)};
+}
+
+}  // namespace
+
+void add_web_routes(Router& router, RunRoutes& runs) {
+  for (const WebFile& file : served_web_files) router.get(std::string(file.path), web_file_handler(file));
+  runs.get("/views/{view...}", view_response);
+}
 
 }  // namespace skewscope

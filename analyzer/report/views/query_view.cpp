@@ -1,0 +1,168 @@
+#include "analyzer/report/views/query_view.h"
+
+#include "analyzer/model/operators.h"
+#include "analyzer/model/text.h"
+#include "analyzer/report/views/node_caption.h"
+#include "analyzer/report/views/table.h"
+
+namespace skewscope {
+namespace {
+
+constexpr std::size_t max_node_text_bytes = 1500;
+constexpr std::size_t max_plan_text_bytes = 200'000;
+constexpr std::size_t max_query_text_bytes = 8000;
+constexpr std::size_t max_stages_of_node = 4;
+
+struct DrawnNode {
+  NodeId id = no_node;
+  NodeKind kind = NodeKind::other;
+  bool minor = false;            // hidden until all operators are asked for
+  NodeId parent = no_node;       // the nearest ancestor that is not plumbing
+  NodeId main_parent = no_node;  // the nearest that is not minor either
+  std::vector<const StageAttempt*> stages;
+  const JoinDecision* decision = nullptr;
+  const Finding* finding = nullptr;
+};
+
+class DrawnPlan {
+ public:
+  DrawnPlan(const ViewedRun& run, const PlanIndex& plan) : plan_(plan), nodes_(static_cast<std::size_t>(plan.size())) {
+    const Query& query = plan.query();
+    for (const JoinDecision& decision : run.analysis.joins) {
+      if (decision.query_id == query.id) at(decision.node).decision = &decision;
+    }
+    for (const Finding& finding : run.analysis.findings) {
+      if (finding.query_id == query.id && finding.node && at(*finding.node).finding == nullptr)
+        at(*finding.node).finding = &finding;
+    }
+    for (const StageAttempt& stage : run.app.stages) {
+      if (stage.query_id == query.id) add_stage(stage, run.profile_of(stage));
+    }
+    // In preorder, parents come before their children, so one pass does what recursion would.
+    for (NodeId id = 0; id < plan.size(); ++id) place(id);
+  }
+
+  std::vector<DrawnNode> without_plumbing() && {
+    std::erase_if(nodes_, [](const DrawnNode& node) { return node.kind == NodeKind::plumbing; });
+    return std::move(nodes_);
+  }
+
+ private:
+  DrawnNode& at(NodeId id) { return nodes_.at(static_cast<std::size_t>(id)); }
+
+  void add_stage(const StageAttempt& stage, const StageProfile& profile) {
+    if (stage.status == StageStatus::skipped) return;
+    for (const NodeId id : profile.nodes) {
+      std::vector<const StageAttempt*>& stages = at(id).stages;
+      const bool is_retry = !stages.empty() && stages.back()->key.stage_id == stage.key.stage_id;
+      if (!is_retry && stages.size() < max_stages_of_node) stages.push_back(&stage);
+    }
+  }
+
+  void place(NodeId id) {
+    DrawnNode& node = at(id);
+    node.id = id;
+    // What is printed under a reused exchange did not run again.
+    node.kind = plan_.is_copy(id) ? NodeKind::plumbing : plan_.kind(id);
+    if (node.kind == NodeKind::plumbing && node.finding != nullptr) node.kind = NodeKind::other;
+    if (plan_[id].parent == no_node) return;
+    const DrawnNode& above = at(plan_[id].parent);
+    const bool above_is_plumbing = above.kind == NodeKind::plumbing;
+    node.parent = above_is_plumbing ? above.parent : above.id;
+    node.main_parent = above_is_plumbing || above.minor ? above.main_parent : above.id;
+    node.minor = node.parent != no_node && node.finding == nullptr && is_minor(node.kind, at(node.parent).kind);
+  }
+
+  static bool is_minor(NodeKind kind, NodeKind parent) {
+    using enum NodeKind;
+    // Spark sorts for these on its own. Any other sort is one that the query asked for.
+    if (kind == sort) return is_join(parent) || parent == window || parent == aggregate || parent == grouped_function;
+    return kind == project || kind == shuffle_reader || kind == shuffle_source;
+  }
+
+  const PlanIndex& plan_;
+  std::vector<DrawnNode> nodes_;
+};
+
+// What a page draws differently. Every other kind is "other".
+std::string_view family_of(NodeKind kind) {
+  using enum NodeKind;
+  if (is_join(kind)) return "join";
+  if (kind == exchange || kind == reused_exchange || kind == broadcast) return "exchange";
+  if (kind == aggregate || kind == grouped_function || kind == window) return "group";
+  return kind == scan || kind == write ? "storage" : "other";
+}
+
+ValueType type_of_sql_metric(std::string_view type) {
+  if (type == "size") return ValueType::bytes;
+  if (type == "timing") return ValueType::milliseconds;
+  return type == "nsTiming" ? ValueType::nanoseconds : ValueType::count;
+}
+
+// Most of an exchange's twenty metrics are zero, and averages have no total.
+void write_node_metrics(JsonWriter& json, const Query& query, NodeId id) {
+  const Plan& plan = query.plans.back();
+  json.key("metrics");
+  json.begin_array();
+  for (const PlanMetric& metric : plan[id].metrics) {
+    const MetricKind& kind = plan.metric_kinds[metric.kind];
+    const SqlMetricValue* value = query.find_metric_value(metric.accumulator_id);
+    if (value == nullptr || value->total == 0 || kind.type == "average") continue;
+    json.object([&] {
+      json.field("name", kind.name);
+      json.field("type", name_in(value_type_names, type_of_sql_metric(kind.type)));
+      json.field("total", value->total);
+      if (value->count < 2 || value->max <= 0) return;
+      json.field("median", value->median);
+      json.field("max", value->max);
+    });
+  }
+  json.end_array();
+}
+
+void write_drawn_node(JsonWriter& json, const PlanIndex& plan, const DrawnNode& node) {
+  json.field("id", node.id);
+  json.field("parent", node.parent);
+  json.field("mainParent", node.main_parent);
+  json.field("minor", node.minor);
+  json.field("family", family_of(node.kind));
+  json.field("name", first_line(plan[node.id].name, max_node_text_bytes));
+  json.field("caption", first_line(caption_of(plan, node.id), max_node_text_bytes));
+  json.field("text", excerpt_of(plan[node.id].text, max_node_text_bytes));
+  json.field("rows", plan.rows_from(node.id));
+  json.objects("stages", node.stages, [&](const StageAttempt* stage) {
+    json.field("stageId", stage->key.stage_id);
+    json.field("attemptId", stage->key.attempt_id);
+  });
+  if (node.finding != nullptr) json.field("severity", name_in(severity_names, node.finding->severity));
+  if (node.decision != nullptr) {
+    json.field("aqe", node.decision->text);
+    json.field("split", node.decision->split);
+  }
+  write_node_metrics(json, plan.query(), node.id);
+}
+
+}  // namespace
+
+void write_query_view(JsonWriter& json, const ViewedRun& run, const Query& query) {
+  std::optional<PlanIndex> plan;
+  std::vector<DrawnNode> nodes;
+  if (!query.plans.empty()) nodes = DrawnPlan(run, plan.emplace(query, query.plans.back())).without_plumbing();
+  json.object([&] {
+    json.field("queryId", query.id);
+    json.field("description", excerpt_of(query.description.view(), max_query_text_bytes));
+    json.field("label", first_line(run.label_of(query.job_ids), max_node_text_bytes));
+    json.field("details", excerpt_of(query.details.view(), max_query_text_bytes));
+    json.field("error", excerpt_of(query.error, max_query_text_bytes));
+    json.field("planText", excerpt_of(query.plan_text, max_plan_text_bytes));
+    json.field("status", run.status_of(query));
+    json.field("startTimeEpoch", query.start_ms);
+    json.field("durationMs", run.period_of(query).length_ms());
+    json.field("numJobs", query.job_ids.size());
+    json.field("settings", query.settings);
+    write_findings(json, findings_where(run, [&](const Finding& finding) { return finding.query_id == query.id; }));
+    json.objects("nodes", nodes, [&](const DrawnNode& node) { write_drawn_node(json, *plan, node); });
+  });
+}
+
+}  // namespace skewscope

@@ -1,0 +1,173 @@
+#include "analyzer/report/views/run_views.h"
+
+#include "analyzer/diagnosis/rule.h"
+#include "analyzer/model/text.h"
+#include "analyzer/report/views/load_profile.h"
+#include "analyzer/report/views/shown_metrics.h"
+#include "analyzer/stats/percentiles.h"
+
+namespace skewscope {
+namespace {
+
+// About one screen of rows, and about one step for every three pixels.
+constexpr std::size_t max_timeline_stages = 30;
+constexpr std::size_t core_use_steps = 300;
+
+std::optional<double> run_total(const ViewedRun& run, Metric metric) {
+  if (!run.reports(metric)) return std::nullopt;
+  double total = 0;
+  for (const StageAttempt& stage : run.app.stages) total += static_cast<double>(total_of(stage, metric));
+  return spec_of(metric).unit == Unit::nanoseconds ? total / 1e6 : total;
+}
+
+void write_run_heading(JsonWriter& json, const Application& app) {
+  json.field("id", app.id);
+  json.field("attemptId", app.attempt_id);
+  json.field("name", app.name);
+  json.field("user", app.user);
+  json.field("sparkVersion", app.spark_version);
+  json.field("completed", app.completed);
+  json.field("startTimeEpoch", app.start_ms);
+  json.field("durationMs", Period{app.start_ms, app.end_ms}.length_ms());
+}
+
+void write_log_gaps(JsonWriter& json, const ViewedRun& run) {
+  std::vector<std::string_view> not_reported;
+  for (const ShownMetric& shown : shown_metrics) {
+    if (!run.reports(shown.metric)) not_reported.push_back(shown.title);
+  }
+  json.field("notReported", not_reported);
+  json.objects("warnings", run.app.damage, [&](const Damage& damage) {
+    json.field("kind", spec_of(damage.kind).name);
+    json.field("count", damage.count);
+    json.field("message", describe(damage));
+  });
+}
+
+void write_run_counts(JsonWriter& json, const Application& app) {
+  std::int64_t tasks = 0;
+  std::int64_t failed_tasks = 0;
+  for (const StageAttempt& stage : app.stages) {
+    tasks += static_cast<std::int64_t>(stage.tasks.size());
+    failed_tasks += stage.failed_tasks;
+  }
+  json.object("counts", [&] {
+    json.field("jobs", app.jobs.size());
+    json.field("stages", app.stages.size());
+    json.field("executors", app.executors.size());
+    json.field("queries", app.queries.size());
+    json.field("tasks", tasks);
+    json.field("failedTasks", failed_tasks);
+  });
+}
+
+void write_run_totals(JsonWriter& json, const ViewedRun& run) {
+  json.object("totals", [&] {
+    json.field("inputBytes", run_total(run, Metric::input_bytes));
+    json.field("shuffleWriteBytes", run_total(run, Metric::shuffle_write_bytes));
+    json.field("outputBytes", run_total(run, Metric::output_bytes));
+    json.field("diskBytesSpilled", run_total(run, Metric::disk_spill_bytes));
+  });
+}
+
+// Spark's timers overlap (writing a shuffle takes CPU), so these are shares of task time and not parts of it.
+void write_task_time(JsonWriter& json, const ViewedRun& run) {
+  constexpr std::array timers = {Metric::cpu_ns,           Metric::gc_ms,          Metric::fetch_wait_ms,
+                                 Metric::shuffle_write_ns, Metric::deserialize_ms, Metric::scheduler_delay_ms};
+  const double task_ms = *run_total(run, Metric::duration_ms);
+  json.field("taskMs", task_ms);
+  json.objects("taskTime", timers, [&](Metric metric) {
+    const std::optional<double> total_ms = run_total(run, metric);
+    json.field("title", std::ranges::find(shown_metrics, metric, &ShownMetric::metric)->title);
+    json.field("ms", total_ms);
+    json.field("share", total_ms ? std::optional(*total_ms / std::max(task_ms, 1.0)) : std::nullopt);
+  });
+}
+
+void write_checked_rules(JsonWriter& json, const Analysis& analysis) {
+  json.objects("checked", analysis.checked, [&](const std::string& id) {
+    const Rule* rule = find_rule(id);
+    json.field("id", id);
+    json.field("summary", rule == nullptr ? "" : rule->summary);
+    json.field("numFindings", std::ranges::count(analysis.findings, id, &Finding::rule));
+  });
+}
+
+void write_core_use(JsonWriter& json, const ViewedRun& run, Period shown) {
+  LoadProfile slots(shown, core_use_steps);
+  LoadProfile busy(shown, core_use_steps);
+  LoadProfile wasted(shown, core_use_steps);
+  for (const Executor& executor : run.app.executors) slots.add(run.period_of(executor), executor.slots);
+  for (const StageAttempt& stage : run.app.stages) {
+    for (std::size_t row = 0; row < stage.tasks.size(); ++row) {
+      const Period period = period_of_task(stage.tasks, row);
+      const TaskStatus status = stage.tasks.status(row);
+      busy.add(period);
+      if (status == TaskStatus::failed || status == TaskStatus::killed) wasted.add(period);
+    }
+  }
+  json.field("slots", slots.means());
+  json.field("busy", busy.means());
+  json.field("wasted", wasted.means());
+  // A task's end is logged after its slot has been given to the next, so the sum can pass the whole.
+  const bool slots_known = slots.total_ms() > 0;
+  json.field("busyShare",
+             slots_known ? std::optional(std::min(1.0, busy.total_ms() / slots.total_ms())) : std::nullopt);
+}
+
+}  // namespace
+
+void write_timeline(JsonWriter& json, const ViewedRun& run, Period shown) {
+  std::vector<const StageAttempt*> stages = stages_by_interest(run);
+  std::erase_if(stages, [&](const StageAttempt* stage) {
+    const Period period = *run.period_of(*stage);
+    return period.end_ms < shown.start_ms || period.start_ms > shown.end_ms;
+  });
+  json.object([&] {
+    json.field("startTimeEpoch", shown.start_ms);
+    json.field("durationMs", shown.length_ms());
+    json.field("numStages", stages.size());
+    stages.resize(std::min(stages.size(), max_timeline_stages));
+    std::ranges::sort(stages, {}, [](const StageAttempt* stage) { return std::pair(stage->submitted_ms, stage->key); });
+    json.objects("stages", stages, [&](const StageAttempt* stage) { write_stage_summary(json, run, *stage); });
+    write_core_use(json, run, shown);
+  });
+}
+
+void write_overview(JsonWriter& json, const ViewedRun& run) {
+  json.object([&] {
+    write_run_heading(json, run.app);
+    json.field("outcome", name_in(run_outcome_names, run.analysis.outcome));
+    json.field("verdict", run.analysis.verdict);
+    json.field("recoverableMs", run.analysis.recoverable_ms);
+    const std::optional<Severity> severity = worst_severity(run.analysis);
+    json.field("severity", severity ? std::optional(name_in(severity_names, *severity)) : std::nullopt);
+    write_findings(json, findings_where(run, [](const Finding& /*finding*/) { return true; }));
+    write_checked_rules(json, run.analysis);
+    json.objects("whatIf", run.analysis.what_if, [&](const WhatIf& what_if) {
+      json.field("slots", what_if.slots);
+      json.field("executors", what_if.executors);
+      json.field("durationMs", what_if.duration_ms);
+    });
+    write_log_gaps(json, run);
+    write_run_counts(json, run.app);
+    write_run_totals(json, run);
+    write_task_time(json, run);
+    json.key("timeline");
+    write_timeline(json, run, {run.app.start_ms, run.app.end_ms});
+  });
+}
+
+void write_settings_view(JsonWriter& json, const ViewedRun& run) {
+  json.object([&] {
+    json.objects("skewSettings", run.analysis.skew_settings, [&](const EffectiveSetting& setting) {
+      json.field("key", setting.key);
+      json.field("value", setting.value);
+      json.field("isDefault", setting.is_default);
+    });
+    json.field("settings", run.app.settings);
+    json.field("environment", run.app.environment);
+  });
+}
+
+}  // namespace skewscope

@@ -1,0 +1,218 @@
+#include "analyzer/report/views/table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "analyzer/error.h"
+#include "analyzer/model/settings.h"
+#include "analyzer/model/text.h"
+#include "analyzer/report/csv.h"
+
+namespace skewscope {
+namespace {
+
+using TableRows = std::vector<std::uint32_t>;
+using IdList = std::span<const std::int32_t>;
+
+// A cell can hold a whole stack trace or statement, of which a table shows the start.
+constexpr std::size_t max_cell_bytes = 300;
+constexpr std::size_t max_ids_in_cell = 50;
+
+std::string_view text_parameter(const ViewParameters& parameters, std::string_view name) {
+  const auto found = parameters.find(name);
+  return found == parameters.end() ? std::string_view() : found->second;
+}
+
+const TableColumn& column_named(const PagedTable& table, std::string_view key) {
+  const auto found = std::ranges::find(table.columns, key, &TableColumn::key);
+  if (found == table.columns.end()) throw Error(ErrorKind::usage, "sort names no column of this table");
+  return *found;
+}
+
+struct CellValue {
+  std::string_view text;
+  std::optional<std::int64_t> number = parse_integer(text);
+
+  bool is_in(const TableCell& cell) const {
+    if (const auto* own = std::get_if<std::string_view>(&cell)) return *own == text;
+    if (const auto* own = std::get_if<std::int64_t>(&cell)) return *own == number;
+    const auto* ids = std::get_if<IdList>(&cell);
+    return ids != nullptr && number && std::ranges::find(*ids, *number) != ids->end();
+  }
+};
+
+bool mentions(std::string_view text, std::string_view part) {
+  const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; };
+  return !std::ranges::search(text.substr(0, max_cell_bytes), part, {}, lower, lower).empty();
+}
+
+void keep_mentions(TableRows& rows, const PagedTable& table, const CellValue& wanted) {
+  std::erase_if(rows, [&](std::uint32_t row) {
+    return std::ranges::none_of(table.columns, [&](const TableColumn& column) {
+      if (column.type == ValueType::id) return !column.title.empty() && wanted.is_in(column.cell(row));
+      if (column.type != ValueType::text) return false;
+      const TableCell cell = column.cell(row);
+      const auto* text = std::get_if<std::string_view>(&cell);
+      return text != nullptr && mentions(*text, wanted.text);
+    });
+  });
+}
+
+void keep_equal(TableRows& rows, const TableColumn& column, const ViewParameters& parameters) {
+  const CellValue wanted{text_parameter(parameters, column.key)};
+  if (!wanted.text.empty()) std::erase_if(rows, [&](std::uint32_t row) { return !wanted.is_in(column.cell(row)); });
+}
+
+struct SortKey {
+  bool absent = false;
+  std::uint32_t row = 0;
+  double number = 0;
+  std::string_view text;
+};
+
+SortKey sort_key(const TableColumn& column, std::uint32_t row) {
+  const TableCell cell = column.cell(row);
+  SortKey key{.row = row};
+  if (const auto* whole = std::get_if<std::int64_t>(&cell)) {
+    key.number = static_cast<double>(*whole);
+  } else if (const auto* real = std::get_if<double>(&cell)) {
+    key.number = *real;
+  } else if (const auto* text = std::get_if<std::string_view>(&cell)) {
+    key.text = *text;
+    // Executor 10 comes after executor 9.
+    if (column.type == ValueType::id) key.number = static_cast<double>(text->size());
+  } else if (const auto* ids = std::get_if<IdList>(&cell); ids != nullptr && !ids->empty()) {
+    key.number = ids->front();
+  } else {
+    key.absent = true;
+  }
+  return key;
+}
+
+// The rows that match, and their order.
+struct Selection {
+  TableRows rows;
+  std::map<std::string_view, std::size_t> statuses;  // before the status filter, which they are the choices of
+  const TableColumn* sort = nullptr;
+  bool descending = true;
+
+  Selection(const PagedTable& table, const ViewParameters& parameters) : rows(table.size) {
+    const std::string_view key = text_parameter(parameters, "sort");
+    const std::string_view order = text_parameter(parameters, "order");
+    if (!order.empty() && order != "asc" && order != "desc") throw Error(ErrorKind::usage, "order is asc or desc");
+    sort = &column_named(table, key.empty() ? table.default_sort : key);
+    descending = order != "asc";
+
+    std::iota(rows.begin(), rows.end(), 0);
+    const TableColumn& status = column_named(table, "status");
+    for (const TableColumn& column : table.columns) {
+      if (&column != &status) keep_equal(rows, column, parameters);
+    }
+    if (const std::string_view search = text_parameter(parameters, "q"); !search.empty())
+      keep_mentions(rows, table, {search});
+    for (const std::uint32_t row : rows) ++statuses[std::get<std::string_view>(status.cell(row))];
+    keep_equal(rows, status, parameters);
+  }
+
+  // Sorts only the page itself. Empty cells come last either way, and ties keep the table's order.
+  TableRows page(std::size_t offset, std::size_t limit) const {
+    std::vector<SortKey> keys;
+    keys.reserve(rows.size());
+    for (const std::uint32_t row : rows) keys.push_back(sort_key(*sort, row));
+    const auto before = [this](const SortKey& left, const SortKey& right) {
+      const SortKey& low = descending ? right : left;
+      const SortKey& high = descending ? left : right;
+      return std::tie(left.absent, low.number, low.text, left.row) <
+             std::tie(right.absent, high.number, high.text, right.row);
+    };
+    const auto first = keys.begin() + static_cast<std::ptrdiff_t>(std::min(offset, keys.size()));
+    const auto last = first + std::min(static_cast<std::ptrdiff_t>(limit), keys.end() - first);
+    if (first != keys.begin()) std::nth_element(keys.begin(), first, keys.end(), before);
+    std::nth_element(first, last, keys.end(), before);
+    std::sort(first, last, before);
+    TableRows sorted;
+    std::transform(first, last, std::back_inserter(sorted), [](const SortKey& key) { return key.row; });
+    return sorted;
+  }
+};
+
+struct JsonCellWriter {
+  JsonWriter& json;
+
+  void operator()(std::monostate /*absent*/) const { json.null(); }
+  void operator()(std::string_view text) const { json.value(first_line(text, max_cell_bytes)); }
+  void operator()(IdList ids) const { json.value(ids.first(std::min(ids.size(), max_ids_in_cell))); }
+  void operator()(auto number) const { json.value(number); }
+};
+
+struct CsvCellWriter {
+  CsvWriter& csv;
+
+  void operator()(std::monostate /*absent*/) const { csv.cell(std::optional<double>()); }
+  void operator()(std::string_view text) const { csv.cell(first_line(text, max_cell_bytes)); }
+  void operator()(IdList ids) const { csv.cell(fmt::format("{}", fmt::join(ids, " "))); }
+  void operator()(auto number) const { csv.cell(number); }
+};
+
+std::size_t count_parameter(const ViewParameters& parameters, std::string_view name, std::int64_t fallback,
+                            std::int64_t max) {
+  const std::int64_t count = integer_parameter(parameters, name).value_or(fallback);
+  if (count < 0 || count > max) throw Error(ErrorKind::usage, fmt::format("{} is from 0 to {}", name, max));
+  return static_cast<std::size_t>(count);
+}
+
+}  // namespace
+
+std::optional<std::int64_t> integer_parameter(const ViewParameters& parameters, std::string_view name) {
+  const std::string_view text = text_parameter(parameters, name);
+  const std::optional<std::int64_t> number = parse_integer(text);
+  if (!text.empty() && !number) throw Error(ErrorKind::usage, fmt::format("{} must be a whole number", name));
+  return number;
+}
+
+void write_table_page(JsonWriter& json, const PagedTable& table, const ViewParameters& parameters) {
+  constexpr std::int64_t default_limit = 25;
+  constexpr std::int64_t max_limit = 1000;
+  const std::size_t offset = count_parameter(parameters, "offset", 0, INT32_MAX);
+  const std::size_t limit = count_parameter(parameters, "limit", default_limit, max_limit);
+  const Selection selection(table, parameters);
+  json.object([&] {
+    json.field("total", selection.rows.size());
+    json.field("offset", offset);
+    json.field("limit", limit);
+    json.field("sort", selection.sort->key);
+    json.field("order", selection.descending ? "desc" : "asc");
+    json.field("statuses", selection.statuses);
+    json.objects("columns", table.columns, [&](const TableColumn& column) {
+      json.field("key", column.key);
+      json.field("title", column.title);
+      json.field("type", name_in(value_type_names, column.type));
+      json.field("isMetric", column.is_metric);
+    });
+    json.key("rows");
+    json.begin_array();
+    for (const std::uint32_t row : selection.page(offset, limit)) {
+      json.begin_array();
+      for (const TableColumn& column : table.columns) std::visit(JsonCellWriter{json}, column.cell(row));
+      json.end_array();
+    }
+    json.end_array();
+  });
+}
+
+std::string table_csv(const PagedTable& table, const ViewParameters& parameters) {
+  const Selection selection(table, parameters);
+  CsvWriter csv;
+  for (const TableColumn& column : table.columns) csv.cell(column.key);
+  csv.end_row();
+  for (const std::uint32_t row : selection.page(0, selection.rows.size())) {
+    for (const TableColumn& column : table.columns) std::visit(CsvCellWriter{csv}, column.cell(row));
+    csv.end_row();
+  }
+  return csv.take();
+}
+
+}  // namespace skewscope

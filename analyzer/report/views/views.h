@@ -1,0 +1,17 @@
+// The data behind every page, by its path: one look-up for the service and for the self-contained report.
+// docs/web.md lists the paths.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analyzer/report/views/table.h"
+#include "analyzer/report/views/viewed_run.h"
+
+namespace skewscope {
+
+// Both throw not_found for a path that names nothing in this run, and usage for a bad parameter.
+std::string view_json(const ViewedRun& run, std::string_view path, const ViewParameters& parameters = {});
+std::string view_csv(const ViewedRun& run, std::string_view path, const ViewParameters& parameters = {});
+
+}  // namespace skewscope

@@ -1,0 +1,64 @@
+// The real executable and the system's Chromium, for the tests and the benchmark.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+
+export { chromium } from "@playwright/test";
+
+const root = fileURLToPath(new URL("../../..", import.meta.url));
+
+export const executable = process.env.SKEWSCOPE ?? join(root, "build/skewscope");
+export const fixture = (name) => join(root, "fixtures", name);
+export const labelled = (name) => fixture(`labelled/${name}.zstd`);
+export const scratchFolder = () => mkdtemp(join(tmpdir(), "skewscope-browser-"));
+
+export function launchOptions() {
+  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
+  if (!executablePath) throw new Error("No chromium on PATH. Run scripts/setup test, or set CHROMIUM.");
+  return { executablePath, args: ["--disable-gpu", "--disable-quic"] };
+}
+
+async function importLog(url, path) {
+  const imports = new URL("api/v1/imports", url);
+  const accepted = await fetch(`${imports}?name=${basename(path)}`, { method: "POST", body: await readFile(path) });
+  let state = await accepted.json();
+  while (state.status === "queued" || state.status === "running") {
+    await setTimeout(20);
+    state = await (await fetch(`${imports}/${state.id}`)).json();
+  }
+  if (state.status !== "done") throw new Error(`${path} was not imported: ${state.error}`);
+  const [{ id, attemptId }] = state.applications;
+  const run = attemptId ? `${id}/${attemptId}` : id;
+  return { id, page: `${url}#/runs/${run}`, api: `${url}api/v1/applications/${run}` };
+}
+
+// A service with an empty database, on a free port of the loopback address.
+export async function startService({ args = [], env = {} } = {}) {
+  const folder = await scratchFolder();
+  const child = spawn(executable, ["serve", "--db", join(folder, "test.db"), "--port", "0", ...args], {
+    env: { ...process.env, ...env },
+  });
+  let log = "";
+  child.stderr.on("data", (text) => (log += text));
+  const closed = once(child, "close");
+  const [line] = await Promise.race([once(createInterface(child.stdout), "line"), closed]);
+  const address = /http:\S+/.exec(line)?.[0];
+  if (!address) throw new Error(`The service did not start: ${log}`);
+  const url = new URL(address).href;
+  return {
+    url,
+    importLog: (path) => importLog(url, path),
+    async stop() {
+      child.kill();
+      await closed;
+      await rm(folder, { recursive: true, force: true });
+    },
+  };
+}

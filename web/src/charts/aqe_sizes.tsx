@@ -1,0 +1,20 @@
+// The hot partition beside the two sizes that it has to pass for AQE to split it.
+import type { AqeSizes } from "../data/views";
+import { bytes } from "../format";
+import { Meters } from "./bars";
+
+export function AqeSizesChart({ sizes }: { sizes: AqeSizes }) {
+  const rows = [
+    { label: "Median partition", size: sizes.medianBytes, mark: "task" },
+    { label: "This partition", size: sizes.partitionBytes, mark: "culprit" },
+    { label: `${sizes.factor} × median`, size: sizes.factor * sizes.medianBytes, mark: "killed" },
+    { label: "Threshold", size: sizes.thresholdBytes, mark: "killed" },
+  ];
+  const max = Math.max(...rows.map((row) => row.size));
+  return (
+    <figure class="finding-picture">
+      <figcaption class="note">AQE splits a partition only if it is larger than both grey bars.</figcaption>
+      <Meters rows={rows.map((row) => ({ ...row, text: bytes(row.size), share: row.size / max }))} />
+    </figure>
+  );
+}

@@ -1,0 +1,42 @@
+// The REST API. Addresses are relative, so the pages work behind any path prefix.
+import { pathOf, runSegments, type Params } from "../route";
+import { SignedOut } from "./load";
+import type { Listing, Rule, Source } from "./source";
+import type { RunKey } from "./views";
+
+export const apiAddress = (path: string, params: Params = {}) => `api/v1/${path}${pathOf([], params)}`;
+
+export const unreachable = () => new Error("The service cannot be reached. Check that it is running.");
+
+export function errorOf(status: number, body: string): Error {
+  if (status === 401) return new SignedOut("You are no longer signed in.");
+  try {
+    const { error } = JSON.parse(body) as { error?: string };
+    if (error) return new Error(`${error}.`);
+  } catch {
+    // A proxy answered, and not the service.
+  }
+  return new Error(`The service answered with status ${status}.`);
+}
+
+export async function request<Reply>(path: string, params: Params = {}, init: RequestInit = {}): Promise<Reply> {
+  const response = await fetch(apiAddress(path, params), init).catch(() => {
+    throw unreachable();
+  });
+  const body = await response.text();
+  if (!response.ok) throw errorOf(response.status, body);
+  return JSON.parse(body || "null") as Reply;
+}
+
+const runPath = (run: RunKey) => pathOf(["applications", ...runSegments(run)]);
+
+export const serviceSource: Source = {
+  view: (run, path, params, signal) => request(`${runPath(run)}/views/${path}`, params, { signal }),
+  runs: (params, signal) => request("runs", params, { signal }),
+  rules: async (signal) => (await request<Listing<Rule>>("rules", {}, { signal })).items,
+  rule: (id, signal) => request(pathOf(["rules", id]), {}, { signal }),
+  service: {
+    address: (run, path, params) => apiAddress(`${runPath(run)}/${path}`, params),
+    deleteRun: (run) => request(runPath(run), {}, { method: "DELETE" }),
+  },
+};

@@ -1,0 +1,45 @@
+// Where pages get their data: the service, or the file that they are embedded in.
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Params } from "../route";
+import { useLoad, type LoadOptions } from "./load";
+import type { Paging, RunKey, RunSummary } from "./views";
+
+export interface Rule {
+  id: string;
+  summary: string;
+  page?: string;
+}
+
+export type Listing<Item> = Paging & { items: Item[] };
+
+export interface Source {
+  view(run: RunKey, path: string, params: Params, signal: AbortSignal): Promise<unknown>;
+  runs(params: Params, signal: AbortSignal): Promise<Listing<RunSummary>>;
+  rules(signal: AbortSignal): Promise<Rule[]>;
+  rule(id: string, signal: AbortSignal): Promise<Rule>;
+  // What only a service can do.
+  service?: {
+    address(run: RunKey, path: string, params?: Params): string;
+    deleteRun(run: RunKey): Promise<unknown>;
+  };
+}
+
+export const SourceContext = createContext<Source | null>(null);
+export const RunContext = createContext<RunKey | null>(null);
+
+function provided<T>(value: T | null): T {
+  if (value === null) throw new Error("A page was drawn outside its context");
+  return value;
+}
+
+export const useSource = () => provided(useContext(SourceContext));
+export const useRun = () => provided(useContext(RunContext));
+
+// While other parameters load, the view that was there stays on the page. A null path loads nothing.
+export function useView<View>(path: string | null, params: Params = {}, options: LoadOptions<View> = {}) {
+  const source = useSource();
+  const run = useRun();
+  const load = async (signal: AbortSignal) => (path ? await source.view(run, path, params, signal) : undefined) as View;
+  return useLoad([run.id, run.attemptId, path], load, { variant: params, ...options });
+}

@@ -1,0 +1,55 @@
+// Quantities as people read them, rounded as the analyzer rounds them in its sentences.
+import type { NumberType, StageKey } from "./data/views";
+
+const wholeNumbers = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const clockTimes = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const byteUnits = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+
+// The last instant that a Date can hold. A damaged log can name a later one.
+const maxEpoch = 8.64e15;
+
+export const count = (value: number) => wholeNumbers.format(value);
+
+export const counted = (value: number, noun: string, plural = `${noun}s`) =>
+  `${count(value)} ${value === 1 ? noun : plural}`;
+
+export function bytes(value: number) {
+  let unit = 0;
+  for (; unit + 1 < byteUnits.length && value >= 1023.5; ++unit) value /= 1024;
+  return `${value.toFixed(unit === 0 || value >= 99.95 ? 0 : 1)} ${byteUnits[unit] ?? ""}`;
+}
+
+export function time(ms: number) {
+  if (ms < 999.5) return `${ms.toFixed(0)} ms`;
+  if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  const minutes = Math.round(ms / 60_000);
+  return `${count(Math.floor(minutes / 60))} h ${minutes % 60} min`;
+}
+
+export const share = (value: number) => `${(value * 100).toFixed(value > 0 && value < 0.0095 ? 1 : 0)}%`;
+export const ratio = (value: number) => `${value < 9.95 ? value.toFixed(1) : count(value)}×`;
+export const date = (epoch: number) => (epoch > 0 && epoch < maxEpoch ? dates.format(epoch) : "unknown");
+export const clock = (epoch: number) => (epoch > 0 && epoch < maxEpoch ? clockTimes.format(epoch) : "unknown");
+
+const formats: Record<NumberType, (value: number) => string> = {
+  count,
+  bytes,
+  milliseconds: time,
+  nanoseconds: (ns) => time(ns / 1e6),
+  epoch: clock,
+  share,
+  ratio,
+};
+
+export const quantity = (value: number, type: NumberType) => formats[type](value);
+
+export const stageName = ({ stageId, attemptId }: StageKey) =>
+  attemptId > 0 ? `${stageId}.${attemptId}` : `${stageId}`;
+
+export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+// "hot-key" and "FAILED" as "Hot key" and "Failed".
+export const words = (name: string) => (name === "gc" ? "GC" : capitalised(name.toLowerCase().replaceAll("-", " ")));

@@ -1,0 +1,162 @@
+// A run's first screen: why it was slow and what to do, then where its time went.
+import { Meters } from "../charts/bars";
+import { TimelineChart, type Zoom } from "../charts/timeline";
+import { NotReported } from "../components/badges";
+import { Findings } from "../components/findings";
+import { Icon } from "../components/icon";
+import { Empty, Fold, Loaded, Panel, Stat } from "../components/layout";
+import { Prose } from "../components/text";
+import { useRun, useSource, useView } from "../data/source";
+import type { Overview, Timeline } from "../data/views";
+import { bytes, capitalised, count, counted, share, time } from "../format";
+import { link, runLink, setParams, useRoute } from "../route";
+
+interface Props {
+  overview: Overview;
+}
+
+const isHealthy = ({ severity, outcome }: Overview) => outcome !== "failed" && (severity ?? "info") === "info";
+
+function Verdict({ overview }: Props) {
+  const { durationMs, recoverableMs, counts, totals, timeline } = overview;
+  const troubledTone = overview.outcome === "failed" ? "critical" : overview.severity;
+  const size = (value: number | null) => (value === null ? <NotReported /> : bytes(value));
+  return (
+    <section class={`verdict tone-${isHealthy(overview) ? "good" : (troubledTone ?? "info")}`} aria-label="Verdict">
+      <h2>
+        <Icon name={isHealthy(overview) ? "check" : "alert"} />
+        <span>
+          <Prose text={overview.verdict} />
+        </span>
+      </h2>
+      <dl class="stats">
+        <Stat label="Duration">{time(durationMs)}</Stat>
+        {recoverableMs > 0 && (
+          <Stat label="Recoverable (estimate)" note={share(recoverableMs / durationMs)} tone="critical">
+            {time(recoverableMs)}
+          </Stat>
+        )}
+        <Stat label="Cores in use">{timeline.busyShare === null ? <NotReported /> : share(timeline.busyShare)}</Stat>
+        <Stat label="Tasks" note={counts.failedTasks > 0 ? `${count(counts.failedTasks)} failed` : undefined}>
+          {count(counts.tasks)}
+        </Stat>
+        <Stat label="Input">{size(totals.inputBytes)}</Stat>
+        <Stat label="Shuffled">{size(totals.shuffleWriteBytes)}</Stat>
+        <Stat label="Spilled to disk">{size(totals.diskBytesSpilled)}</Stat>
+        <Stat label="Output">{size(totals.outputBytes)}</Stat>
+      </dl>
+    </section>
+  );
+}
+
+function TimelinePanel({ overview, timeline }: Props & { timeline: Timeline }) {
+  const { service } = useSource();
+  const run = useRun();
+  const { startTimeEpoch, durationMs, numStages, stages } = timeline;
+  const zoomed = timeline !== overview.timeline;
+  const zoom: Zoom = (from, to) => {
+    const at = (part: number) => Math.round(startTimeEpoch + part * durationMs);
+    const [runStart, runEnd] = [overview.startTimeEpoch, overview.startTimeEpoch + overview.durationMs];
+    const period = { from: Math.max(runStart, at(from)), to: Math.min(runEnd, at(to)) };
+    if (period.to > period.from) setParams(period);
+  };
+  const step = (label: string, from: number, to: number) => <button onClick={() => zoom(from, to)}>{label}</button>;
+  const actions = service && (
+    <>
+      {step("Zoom in", 0.25, 0.75)}
+      {zoomed && (
+        <>
+          {step("Earlier", -0.5, 0.5)}
+          {step("Later", 0.5, 1.5)}
+          <button onClick={() => setParams({ from: null, to: null })}>Whole run</button>
+        </>
+      )}
+    </>
+  );
+  const note = numStages > stages.length && (
+    <>
+      The {stages.length} longest or most troubled of{" "}
+      <a href={runLink(run, ["stages"])}>{counted(numStages, "stage")}</a>.
+    </>
+  );
+  return (
+    <Panel title="Timeline" note={note} actions={actions}>
+      {overview.timeline.numStages === 0 ? (
+        <Empty title="No stage ran" />
+      ) : (
+        <TimelineChart timeline={timeline} runStart={overview.startTimeEpoch} onZoom={service && zoom} />
+      )}
+    </Panel>
+  );
+}
+
+function ZoomableTimeline({ overview }: Props) {
+  const { from, to } = useRoute().params;
+  const zoomed = useSource().service && from !== undefined && to !== undefined;
+  const period = useView<Timeline>(zoomed ? "timeline" : null, { from, to });
+  return (
+    <Loaded from={{ ...period, data: period.data ?? overview.timeline }}>
+      {(timeline) => <TimelinePanel overview={overview} timeline={timeline} />}
+    </Loaded>
+  );
+}
+
+function TaskTime({ overview: { taskMs, taskTime } }: Props) {
+  const rows = taskTime.map(({ title, ms, share: part }) => ({
+    label: title,
+    text: ms === null ? "not reported" : `${time(ms)} (${share(part ?? 0)})`,
+    share: part ?? 0,
+  }));
+  return (
+    <Panel title="Task time" note={`Shares of ${time(taskMs)} in all tasks. Spark's timers overlap and leave gaps.`}>
+      <Meters rows={rows} />
+    </Panel>
+  );
+}
+
+function WhatIf({ overview: { whatIf } }: Props) {
+  const longest = Math.max(...whatIf.map((row) => row.durationMs));
+  const rows = whatIf.map((row) => ({
+    label: `${counted(row.executors, "executor")}, ${counted(row.slots, "slot")}`,
+    text: time(row.durationMs),
+    share: row.durationMs / longest,
+  }));
+  return (
+    <Panel title="On another cluster" note="Estimates, from replaying the same tasks on more or fewer slots.">
+      <Meters rows={rows} />
+    </Panel>
+  );
+}
+
+function Checked({ overview }: Props) {
+  const { checked, notReported } = overview;
+  const quiet = checked.filter((rule) => rule.numFindings === 0);
+  return (
+    <Fold class="panel" open={isHealthy(overview)} summary={<h2>{counted(quiet.length, "check")} found nothing</h2>}>
+      <ul class="checked">
+        {quiet.map((rule) => (
+          <li key={rule.id}>
+            <Icon name="check" />
+            <a href={link(["rules", rule.id])}>{capitalised(rule.summary || rule.id)}</a>
+          </li>
+        ))}
+      </ul>
+      {notReported.length > 0 && <p class="note">This log does not report: {notReported.join(", ")}.</p>}
+    </Fold>
+  );
+}
+
+export function DiagnosisPage({ overview }: Props) {
+  return (
+    <>
+      <Verdict overview={overview} />
+      <Findings of={overview} place="run" />
+      <ZoomableTimeline overview={overview} />
+      <div class="columns">
+        {overview.taskMs > 0 && <TaskTime overview={overview} />}
+        {overview.whatIf.length > 0 && <WhatIf overview={overview} />}
+      </div>
+      <Checked overview={overview} />
+    </>
+  );
+}

@@ -1,0 +1,144 @@
+// The list of runs, each with its true outcome, its cause in one line, and the time to be won back.
+import type { ComponentChildren } from "preact";
+import { percent } from "../charts/plot";
+import { Badge, CauseBadge, causes, Status } from "../components/badges";
+import { Filter, Pager, Search, SortHeader } from "../components/controls";
+import { DeleteRun } from "../components/delete_run";
+import { Empty, Loaded, Scrolling, useTitle } from "../components/layout";
+import { plain, Prose } from "../components/text";
+import { useLoad } from "../data/load";
+import { useSource } from "../data/source";
+import type { RunSummary } from "../data/views";
+import { counted, date, time, words } from "../format";
+import { link, runLink, setParams, useRoute } from "../route";
+
+function Diagnosis({ run }: { run: RunSummary }) {
+  const { cause, severity, verdict } = run;
+  return (
+    <span class="two-lines" title={plain(verdict)}>
+      {cause ? <CauseBadge cause={cause} /> : severity && <Badge tone={severity}>{words(severity)}</Badge>}{" "}
+      <Prose text={verdict} />
+    </span>
+  );
+}
+
+function RunRow({ run, onDeleted }: { run: RunSummary; onDeleted: () => void }) {
+  return (
+    <tr>
+      <td class="run-name">
+        <a class="clipped" href={runLink(run)} title={run.name}>
+          {run.name || run.id}
+        </a>
+        <small class="clipped">
+          {run.id}
+          {run.attemptId && `, attempt ${run.attemptId}`}
+        </small>
+      </td>
+      <td>
+        <Status status={run.outcome} />
+      </td>
+      <td class="run-diagnosis">
+        <Diagnosis run={run} />
+      </td>
+      <td class="number">
+        {date(run.startTimeEpoch)}
+        {run.user && (
+          <small>
+            <a class="muted" href={link(["runs"], { user: run.user })}>
+              {run.user}
+            </a>
+          </small>
+        )}
+      </td>
+      <td class="number">{time(run.durationMs)}</td>
+      <td class="number">
+        {run.recoverableMs > 0 && (
+          <>
+            <b>{time(run.recoverableMs)}</b>
+            <span class="meter">
+              <i class="mark-culprit" style={{ width: percent(Math.min(1, run.recoverableMs / run.durationMs)) }} />
+            </span>
+          </>
+        )}
+      </td>
+      <td>
+        <DeleteRun run={run} onDeleted={onDeleted} />
+      </td>
+    </tr>
+  );
+}
+
+// `welcome` is shown in place of the list while there are no runs at all.
+export function RunsPage({ welcome, note }: { welcome?: ComponentChildren; note?: string }) {
+  useTitle("Runs");
+  const source = useSource();
+  const { q, outcome, severity, cause, user, offset, sort = "startTimeEpoch", order = "desc" } = useRoute().params;
+  const filters = { q, outcome, severity, cause, user };
+  const params = { ...filters, sort, order, offset, limit: 25 };
+  const runs = useLoad("runs", (signal) => source.runs(params, signal), { variant: params, refreshMs: () => 5000 });
+  const filtered = Object.values(filters).some(Boolean);
+  const sorted = { sort, order };
+  const isFirstVisit = runs.data?.total === 0 && !filtered && !runs.busy;
+  return (
+    <>
+      <h1>
+        Runs{" "}
+        {runs.data && !isFirstVisit && (
+          <small>{note ?? counted(runs.data.total, filtered ? "matching run" : "run")}</small>
+        )}
+      </h1>
+      {isFirstVisit ? (
+        welcome
+      ) : (
+        <section class="panel" aria-label="Runs">
+          <div class="toolbar">
+            <Search label="Search name, id, user or verdict" value={q} />
+            {source.service && (
+              <>
+                <Filter name="outcome" value={outcome} values={["succeeded", "failed", "incomplete"]} />
+                <Filter name="severity" value={severity} values={["critical", "warning", "info"]} />
+                <Filter name="cause" value={cause} values={causes} />
+              </>
+            )}
+            {user && <button onClick={() => setParams({ user: null, offset: null })}>User {user} ×</button>}
+          </div>
+          <Loaded from={runs}>
+            {(page) => (
+              <>
+                {page.items.length === 0 ? (
+                  <Empty title="No runs match">
+                    <a href={link(["runs"])}>Show all runs</a>
+                  </Empty>
+                ) : (
+                  <Scrolling label="Table of runs" busy={runs.busy}>
+                    <table class="runs">
+                      <thead>
+                        <tr>
+                          <SortHeader name="name" title="Run" sorted={sorted} />
+                          <SortHeader name="outcome" title="Outcome" sorted={sorted} />
+                          <SortHeader name="cause" title="Diagnosis" sorted={sorted} />
+                          <SortHeader name="startTimeEpoch" title="Started" numeric sorted={sorted} />
+                          <SortHeader name="durationMs" title="Duration" numeric sorted={sorted} />
+                          <SortHeader name="recoverableMs" title="Recoverable" numeric sorted={sorted} />
+                          <th scope="col">
+                            <span class="unseen">Actions</span>
+                          </th>
+                        </tr>
+                      </thead>
+                      <tbody>
+                        {page.items.map((run) => (
+                          <RunRow key={runLink(run)} run={run} onDeleted={runs.reload} />
+                        ))}
+                      </tbody>
+                    </table>
+                  </Scrolling>
+                )}
+                <Pager {...page} />
+              </>
+            )}
+          </Loaded>
+        </section>
+      )}
+    </>
+  );
+}

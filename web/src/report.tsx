@@ -1,0 +1,24 @@
+// The interface as one file that carries its own data.
+import { render } from "preact";
+import { Shell } from "./components/shell";
+import { embeddedSource, type EmbeddedData } from "./data/embedded";
+import { SourceContext } from "./data/source";
+import { count } from "./format";
+import { ReportPages } from "./pages/report_pages";
+import { route, runSegments } from "./route";
+
+const data = JSON.parse(document.getElementById("data")?.textContent ?? "") as EmbeddedData;
+const [first] = data.runs;
+if (first && data.numRuns === 1 && route.value.segments.length === 0) {
+  route.set({ segments: ["runs", ...runSegments(first.overview)], params: {} });
+}
+const note = data.numRuns > data.runs.length ? `The worst ${data.runs.length} of ${count(data.numRuns)}` : undefined;
+
+render(
+  <SourceContext.Provider value={embeddedSource(data)}>
+    <Shell sections={{ runs: "Runs", rules: "Rules" }}>
+      <ReportPages note={note} />
+    </Shell>
+  </SourceContext.Provider>,
+  document.body,
+);

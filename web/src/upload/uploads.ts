@@ -1,0 +1,105 @@
+// The uploads of this tab. They go on while other pages are looked at.
+import { asError } from "../data/load";
+import { apiAddress, errorOf, request, unreachable } from "../data/service";
+import { Store } from "../data/store";
+import type { RunKey } from "../data/views";
+import { link, route, runLink } from "../route";
+import { parcelsOf, type Parcel } from "./parcels";
+import type { NamedFile } from "./tar";
+
+export interface Import {
+  id?: number;
+  name: string;
+  // The first two come before the service knows of it.
+  status: "waiting" | "uploading" | "queued" | "running" | "done" | "failed";
+  bytes: number;
+  bytesRead?: number | null;
+  applications?: (RunKey & { name: string })[];
+  refusals?: { name: string; message: string }[];
+  error?: string | null;
+}
+
+export const uploads = new Store<Import[]>([]);
+
+export const isFinished = ({ status }: Import) => status === "done" || status === "failed";
+
+const pollMs = 250;
+const maxPollFailures = 40;
+
+addEventListener("beforeunload", (event) => {
+  if (uploads.value.some(({ status }) => status === "waiting" || status === "uploading")) event.preventDefault();
+});
+
+function update(upload: Import, changes: Partial<Import>) {
+  Object.assign(upload, changes);
+  uploads.set([...uploads.value]);
+}
+
+// Only XMLHttpRequest tells how much of a body has been sent.
+function send({ name, body }: Parcel, onProgress: (bytes: number) => void) {
+  return new Promise<Import>((resolve, reject) => {
+    const xhr = new XMLHttpRequest();
+    xhr.open("POST", apiAddress("imports", { name }));
+    xhr.setRequestHeader("Content-Type", "application/octet-stream");
+    xhr.upload.onprogress = (event) => onProgress(event.loaded);
+    xhr.onload = () => {
+      if (xhr.status === 202) resolve(JSON.parse(xhr.responseText) as Import);
+      else reject(errorOf(xhr.status, xhr.responseText));
+    };
+    xhr.onerror = () =>
+      reject(new Error(`${unreachable().message} A file that is still being written cannot be sent either.`));
+    xhr.send(body);
+  });
+}
+
+// An accepted upload outlives a restart of the service, so a few failed requests are not the end of it.
+async function follow(upload: Import) {
+  for (let failures = 0; !isFinished(upload);) {
+    await new Promise((resolve) => setTimeout(resolve, pollMs));
+    try {
+      update(upload, await request<Import>(`imports/${upload.id ?? ""}`));
+      failures = 0;
+    } catch (thrown) {
+      if (++failures === maxPollFailures) throw thrown;
+    }
+  }
+}
+
+// One body is sent at a time, so that the first report is ready soonest.
+let sending: Promise<unknown> = Promise.resolve();
+
+async function importParcel(parcel: Parcel) {
+  const upload: Import = { name: parcel.name, status: "waiting", bytes: parcel.body.size };
+  uploads.set([upload, ...uploads.value]);
+  const sent = sending.then(() => {
+    update(upload, { status: "uploading" });
+    return send(parcel, (bytesRead) => update(upload, { bytesRead }));
+  });
+  sending = sent.catch(() => null);
+  try {
+    update(upload, { bytesRead: 0, ...(await sent) });
+    await follow(upload);
+  } catch (thrown) {
+    update(upload, { status: "failed", error: asError(thrown).message });
+  }
+  return upload;
+}
+
+function refuse(error: string) {
+  uploads.set([{ name: "Nothing was sent", status: "failed", bytes: 0, error }, ...uploads.value]);
+}
+
+// Opens the report when there is exactly one to open and nothing else to tell.
+export async function upload(files: NamedFile[] | Promise<NamedFile[]>) {
+  location.hash = link(["upload"]);
+  try {
+    const parcels = parcelsOf(await files);
+    if (parcels.length === 0) refuse("There are no files in it.");
+    const [only, ...others] = await Promise.all(parcels.map(importParcel));
+    const [run, ...otherRuns] = only?.applications ?? [];
+    const nothingElse = others.length + otherRuns.length + (only?.refusals?.length ?? 0) === 0;
+    if (run && nothingElse && route.value.segments[0] === "upload") location.hash = runLink(run);
+  } catch (thrown) {
+    refuse(`The browser could not read it: ${asError(thrown).message}`);
+  }
+}
