@@ -99,7 +99,8 @@ PagedTable stage_table(const ViewedRun& run) {
             [run](const StageAttempt& stage) { return std::string_view(run.profile_of(stage).label); });
   table.add("status", "Status", text,
             [](const StageAttempt& stage) { return name_in(stage_status_names, stage.status); });
-  table.add("skipped", "", count, [](const StageAttempt& stage) { return flag_cell(stage.status == StageStatus::skipped); });
+  table.add("skipped", "", count,
+            [](const StageAttempt& stage) { return flag_cell(stage.status == StageStatus::skipped); });
   table.add_period(run, "Started", "Duration");
   table.add("numTasks", "Tasks", count, &StageAttempt::num_tasks);
   table.add("numFailedTasks", "", count, &StageAttempt::failed_tasks);
@@ -162,7 +163,8 @@ PagedTable query_table(const ViewedRun& run) {
   RecordTable table(run.app.queries, "durationMs");
   table.add("queryId", "Query", id, &Query::id);
   table.add("description", "Description", text, [](const Query& query) { return query.description.view(); });
-  table.add("label", "Longest stage", text, [run](const Query& query) { return text_cell(run.label_of(query.job_ids)); });
+  table.add("label", "Longest stage", text,
+            [run](const Query& query) { return text_cell(run.label_of(query.job_ids)); });
   table.add("status", "Status", text, [run](const Query& query) { return run.status_of(query); });
   table.add_period(run, "Started", "Duration");
   table.add("numJobs", "Jobs", count, [](const Query& query) { return count_cell(query.job_ids.size()); });

@@ -34,7 +34,7 @@ export function QueryPage({ path }: { path: string }) {
                 <span>{time(query.durationMs)}</span>
                 <span>{counted(query.numJobs, "job")}</span>
                 <span>{date(query.startTimeEpoch)}</span>
-{query.label && <span class="clipped">{query.description}</span>}
+                {query.label && <span class="clipped">{query.description}</span>}
               </p>
             </div>
           </header>

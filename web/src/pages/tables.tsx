@@ -60,7 +60,11 @@ export function StageTable({ filter }: { filter: Params }) {
   const withSkipped = useRoute().params.skipped === "show";
   return (
     <DataTable path="stages" noun="stages" cells={cells} filter={{ ...filter, skipped: withSkipped ? null : "0" }}>
-      <Toggle label="Skipped stages" on={withSkipped} onChange={(on) => setParams({ skipped: on ? "show" : null, offset: null })} />
+      <Toggle
+        label="Skipped stages"
+        on={withSkipped}
+        onChange={(on) => setParams({ skipped: on ? "show" : null, offset: null })}
+      />
     </DataTable>
   );
 }
