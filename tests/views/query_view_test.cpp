@@ -48,6 +48,18 @@ TEST_CASE("a real plan names its tables, keys and rows") {
   CHECK(item_with(nodes, "caption", "200 partitions by store_id")["family"].text() == "exchange");
 }
 
+TEST_CASE("rows are carried through a projection, and not through a limit") {
+  MadeRun run;
+  add_chain(run, {"GlobalLimit", "Project", "Range"});
+  Query& query = run.app.queries[0];
+  query.plans[0].metric_kinds = {{"number of output rows", "sum"}};
+  query.plans[0].nodes[2].metrics = {{.accumulator_id = 7}};
+  query.metric_values = {{.accumulator_id = 7, .total = 500, .count = 1}};
+  const Json nodes = run.view("queries/0")["nodes"];
+  CHECK(nodes.at(1)["rows"].number() == 500);
+  CHECK(nodes.at(0)["rows"].is_null());
+}
+
 TEST_CASE("a plan too deep for recursion is drawn") {
   MadeRun run;
   add_chain(run, std::vector<std::string>(100'000, "Filter"));

@@ -61,7 +61,7 @@ std::string caption_of(const PlanIndex& plan, NodeId id) {
       return exchange_caption(node);
     case NodeKind::reused_exchange:
     case NodeKind::broadcast:
-      return plan.table_name(id);
+      return plan.main_scan(id) == no_node ? "" : plan.table_name(id);
     case NodeKind::aggregate:
       return aggregate_caption(node);
     case NodeKind::window: {

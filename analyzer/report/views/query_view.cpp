@@ -19,6 +19,7 @@ struct DrawnNode {
   bool minor = false;            // hidden until all operators are asked for
   NodeId parent = no_node;       // the nearest ancestor that is not plumbing
   NodeId main_parent = no_node;  // the nearest that is not minor either
+  std::optional<std::int64_t> rows;
   std::vector<const StageAttempt*> stages;
   const JoinDecision* decision = nullptr;
   const Finding* finding = nullptr;
@@ -38,8 +39,9 @@ class DrawnPlan {
     for (const StageAttempt& stage : run.app.stages) {
       if (stage.query_id == query.id) add_stage(stage, run.profile_of(stage));
     }
-    // In preorder, parents come before their children, so one pass does what recursion would.
+    // In preorder, parents come before their children, so two passes do what recursion would.
     for (NodeId id = 0; id < plan.size(); ++id) place(id);
+    for (NodeId id = plan.size() - 1; id >= 0; --id) count_rows(id);
   }
 
   std::vector<DrawnNode> without_plumbing() && {
@@ -78,6 +80,19 @@ class DrawnPlan {
     // Spark sorts for these on its own. Any other sort is one that the query asked for.
     if (kind == sort) return is_join(parent) || parent == window || parent == aggregate || parent == grouped_function;
     return kind == project || kind == shuffle_reader || kind == shuffle_source;
+  }
+
+  // An operator that counts no rows has its input's, but only if it cannot add or drop any.
+  void count_rows(NodeId id) {
+    using enum NodeKind;
+    constexpr std::array passing = {plumbing, project,        sort,           exchange, reused_exchange,
+                                    window,   shuffle_reader, shuffle_source, coalesce, broadcast};
+    std::optional<std::int64_t>& rows = at(id).rows;
+    rows = plan_.total(id, SqlMetric::shuffle_records_written);
+    // Photon counts a broadcast's rows once for each task that reads them.
+    if (!rows && plan_.kind(id) != shuffle_source) rows = plan_.total(id, SqlMetric::output_rows);
+    const NodeId input = plan_.input(id);
+    if (!rows && input != no_node && std::ranges::count(passing, plan_.kind(id)) > 0) rows = at(input).rows;
   }
 
   const PlanIndex& plan_;
@@ -129,7 +144,7 @@ void write_drawn_node(JsonWriter& json, const PlanIndex& plan, const DrawnNode& 
   json.field("name", first_line(plan[node.id].name, max_node_text_bytes));
   json.field("caption", first_line(caption_of(plan, node.id), max_node_text_bytes));
   json.field("text", excerpt_of(plan[node.id].text, max_node_text_bytes));
-  json.field("rows", plan.rows_from(node.id));
+  json.field("rows", node.rows);
   json.objects("stages", node.stages, [&](const StageAttempt* stage) {
     json.field("stageId", stage->key.stage_id);
     json.field("attemptId", stage->key.attempt_id);

@@ -39,26 +39,38 @@ async function importLog(url, path) {
   return { id, page: `${url}#/runs/${run}`, api: `${url}api/v1/applications/${run}` };
 }
 
-// A service with an empty database, on a free port of the loopback address.
-export async function startService({ args = [], env = {} } = {}) {
-  const folder = await scratchFolder();
-  const child = spawn(executable, ["serve", "--db", join(folder, "test.db"), "--port", "0", ...args], {
-    env: { ...process.env, ...env },
-  });
+async function serve(db, { args = [], env = {} }) {
+  const child = spawn(executable, ["serve", "--db", db, "--port", "0", ...args], { env: { ...process.env, ...env } });
   let log = "";
   child.stderr.on("data", (text) => (log += text));
   const closed = once(child, "close");
   const [line] = await Promise.race([once(createInterface(child.stdout), "line"), closed]);
   const address = /http:\S+/.exec(line)?.[0];
   if (!address) throw new Error(`The service did not start: ${log}`);
-  const url = new URL(address).href;
+  const stop = () => {
+    child.kill();
+    return closed;
+  };
+  return { url: new URL(address).href, stop };
+}
+
+// A service with an empty database, on a free port of the loopback address.
+export async function startService(options = {}) {
+  const folder = await scratchFolder();
+  const db = join(folder, "test.db");
+  let running = await serve(db, options);
   return {
-    url,
-    importLog: (path) => importLog(url, path),
+    get url() {
+      return running.url;
+    },
+    importLog: (path) => importLog(running.url, path),
+    async restart() {
+      await running.stop();
+      running = await serve(db, options);
+    },
     async stop() {
-      child.kill();
-      await closed;
-      await rm(folder, { recursive: true, force: true });
+      await running.stop();
+      await rm(folder, { recursive: true });
     },
   };
 }
