@@ -1,11 +1,71 @@
 #include "analyzer/diagnosis/analysis.h"
 
-namespace skewscope {
+#include <fmt/core.h>
 
-Analysis analyze(const Application& app, const Thresholds& /*thresholds*/) {
-  Analysis analysis;
-  analysis.outcome = app.completed ? RunOutcome::succeeded : RunOutcome::incomplete;
-  for (const StageAttempt& stage : app.stages) analysis.stages.push_back({.label = std::string(stage.name.view())});
+#include <algorithm>
+
+#include "analyzer/diagnosis/aqe.h"
+#include "analyzer/diagnosis/causes/held_up_stages.h"
+#include "analyzer/diagnosis/failures.h"
+#include "analyzer/diagnosis/rule.h"
+#include "analyzer/diagnosis/stage_profile.h"
+#include "analyzer/diagnosis/what_if.h"
+#include "analyzer/model/units.h"
+
+namespace skewscope {
+namespace {
+
+// By time lost, except that what made the run fail comes before anything that only made it slow.
+void rank(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
+    return std::tuple(finding.is_fatal, finding.severity > Severity::info, finding.lost_ms);
+  });
+}
+
+// Findings about one stage overlap, so only its greatest counts.
+std::int64_t recoverable_ms(const Run& run, const std::vector<Finding>& findings) {
+  std::map<std::int32_t, double> by_stage;
+  double total_ms = 0;
+  for (const Finding& finding : findings) {
+    if (finding.severity == Severity::info) continue;
+    double of_run_ms = 0;
+    double& counted_ms = finding.stage ? by_stage[finding.stage->stage_id] : of_run_ms;
+    total_ms += std::max(0.0, real(finding.lost_ms) - counted_ms);
+    counted_ms = std::max(counted_ms, real(finding.lost_ms));
+  }
+  return rounded(std::min(total_ms, run.duration_ms()));
+}
+
+std::string verdict_of(const Run& run, const Analysis& analysis) {
+  const bool has_failed = analysis.outcome == RunOutcome::failed;
+  if (worst_severity(analysis) > Severity::info)
+    return (has_failed ? "The run failed. " : "") + analysis.findings.front().title;
+  if (has_failed) return "The run failed outside any task or query, so the cause is in the driver's own log.";
+  if (run.stages().empty()) return "The log holds no task.";
+  const std::string notes =
+      analysis.findings.empty() ? "" : fmt::format(", with {}", counted(real(analysis.findings.size()), "minor note"));
+  return fmt::format("No skew or other slowdown worth fixing in {}{}{}.", counted(real(run.stages().size()), "stage"),
+                     analysis.outcome == RunOutcome::incomplete ? " so far" : "", notes);
+}
+
+}  // namespace
+
+Analysis analyze(const Application& app, const Thresholds& thresholds) {
+  Run run(app);
+  Analysis analysis{.outcome = outcome_of(app), .findings = explain_held_up_stages(run, thresholds)};
+  for (const Rule& rule : all_rules()) {
+    if (!thresholds.is_enabled(rule.id)) continue;
+    analysis.checked.emplace_back(rule.id);
+    if (rule.check != nullptr) rule.check(run, RuleOptions(thresholds, rule.id), analysis.findings);
+  }
+  rank(analysis.findings);
+  analysis.recoverable_ms = recoverable_ms(run, analysis.findings);
+  analysis.verdict = verdict_of(run, analysis);
+  analysis.stages = profile_stages(run);
+  analysis.joins = join_decisions(run);
+  analysis.what_if = what_if_executors(run);
+  const auto worst_query = analysis.findings.empty() ? std::nullopt : analysis.findings.front().query_id;
+  analysis.skew_settings = run.settings(worst_query ? app.find_query(*worst_query) : nullptr).skew_settings();
   return analysis;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/diagnosis/finding.h"
+#include "analyzer/diagnosis/spark_settings.h"
 #include "analyzer/diagnosis/thresholds.h"
 #include "analyzer/model/application.h"
 
@@ -38,13 +39,6 @@ struct JoinDecision {
   NodeId node = no_node;
   bool split = false;
   std::string text;  // "not split: full outer join"
-};
-
-// A setting that bears on skew, with the value that the run had.
-struct EffectiveSetting {
-  std::string key;
-  std::string value;
-  bool is_default = false;
 };
 
 // The run replayed on another number of task slots.

@@ -52,6 +52,14 @@ struct Fix {
   std::vector<Snippet> snippets;
 };
 
+// What AQE's skew test compares, for the hot partition of the skewed side.
+struct AqeSizes {
+  double partition_bytes = 0;
+  double median_bytes = 0;
+  double threshold_bytes = 0;
+  double factor = 0;
+};
+
 struct Finding {
   std::string rule;
   Severity severity = Severity::info;
@@ -60,6 +68,7 @@ struct Finding {
   std::string explanation;
   std::vector<std::string> evidence;
   std::int64_t lost_ms = 0;  // an estimate of the wall-clock time that this cost
+  bool is_fatal = false;     // it made a job fail
 
   std::optional<StageKey> stage;
   std::optional<std::int64_t> query_id;
@@ -68,7 +77,7 @@ struct Finding {
 
   // Only on the one finding that explains a held-up stage.
   std::optional<Cause> cause;
-  std::string operator_name;  // join, aggregate, window, repartition, sort or scan; empty when unknown
+  std::string operator_name;  // join, aggregate, window, repartition, sort, explode or scan; empty when unknown
   std::vector<std::string> keys;
   std::string join_type;
   std::string skewed_side;  // left, right or both
@@ -77,6 +86,7 @@ struct Finding {
   std::optional<double> hot_key_coincidence;  // the chance that some other key would match as well
   std::string aqe;                            // why AQE left it: see docs/diagnosis.md
   std::string aqe_explanation;
+  std::optional<AqeSizes> aqe_sizes;
   std::vector<std::int64_t> task_ids;  // the tasks that held the stage up, worst first
   std::optional<Fix> census;           // a query that confirms the cause
 

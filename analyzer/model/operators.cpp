@@ -104,7 +104,7 @@ constexpr auto metric_names = std::to_array<std::pair<std::string_view, SqlMetri
     {"number of skewed partitions", SqlMetric::skewed_partitions},
     {"number of skewed partition splits", SqlMetric::skewed_splits},
     {"partition data size", SqlMetric::partition_bytes},
-    {"time to collect", SqlMetric::broadcast_ms},
+    {"sort time", SqlMetric::sort_ms},
     {"time to build", SqlMetric::broadcast_ms},
     {"time to broadcast", SqlMetric::broadcast_ms},
     // Spark 2

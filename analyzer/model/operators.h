@@ -60,7 +60,8 @@ enum class SqlMetric : std::uint8_t {
   skewed_partitions,
   skewed_splits,
   partition_bytes,
-  broadcast_ms,  // collecting, building and sending are three metrics of this one meaning
+  sort_ms,
+  broadcast_ms,  // building and sending are two metrics of this one meaning
 };
 
 SqlMetric meaning_of(std::string_view metric_name);

@@ -1,6 +1,7 @@
 #include "analyzer/report/json_report.h"
 
 #include "analyzer/model/text.h"
+#include "analyzer/model/units.h"
 
 namespace skewscope {
 namespace {
@@ -33,34 +34,16 @@ void write_cause_fields(JsonWriter& json, const Finding& finding, Cause cause) {
   json.field("hotKeyCoincidence", finding.hot_key_coincidence);
   json.field("aqe", unless_empty(finding.aqe));
   json.field("aqeExplanation", unless_empty(finding.aqe_explanation));
+  if (const auto& sizes = finding.aqe_sizes) {
+    json.object("aqeSizes", [&] {
+      json.field("partitionBytes", rounded(sizes->partition_bytes));
+      json.field("medianBytes", rounded(sizes->median_bytes));
+      json.field("thresholdBytes", rounded(sizes->threshold_bytes));
+      json.field("factor", sizes->factor);
+    });
+  }
   json.field("taskIds", finding.task_ids);
   if (finding.census) json.object("census", [&] { write_fix_fields(json, *finding.census); });
-}
-
-void write_identity(JsonWriter& json, const Application& app) {
-  json.field("id", app.id);
-  json.field("attemptId", app.attempt_id);
-  json.field("name", app.name);
-  json.field("user", app.user);
-  json.field("sparkVersion", app.spark_version);
-  json.field("completed", app.completed);
-  json.field("startTimeEpoch", app.start_ms);
-  json.field("endTimeEpoch", app.end_ms);
-  json.field("durationMs", app.end_ms - app.start_ms);
-}
-
-void write_log_quality(JsonWriter& json, const Application& app) {
-  std::vector<std::string_view> not_reported;
-  for (const MetricSpec& spec : metric_catalogue) {
-    if ((app.not_reported & sources_of(spec.metric)) != 0 && !spec.total_name.empty())
-      not_reported.push_back(reported_name(spec.metric));
-  }
-  json.field("notReported", not_reported);
-  json.objects("warnings", app.damage, [&](const Damage& damage) {
-    json.field("kind", spec_of(damage.kind).name);
-    json.field("count", damage.count);
-    json.field("message", describe(damage));
-  });
 }
 
 void write_metric_group(JsonWriter& json, MetricGroup group, std::string_view MetricSpec::* name,
@@ -150,6 +133,49 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   });
 }
 
+void write_identity(JsonWriter& json, const Application& app) {
+  json.field("id", app.id);
+  json.field("attemptId", app.attempt_id);
+  json.field("name", app.name);
+  json.field("user", app.user);
+  json.field("sparkVersion", app.spark_version);
+  json.field("completed", app.completed);
+  json.field("startTimeEpoch", app.start_ms);
+  json.field("endTimeEpoch", app.end_ms);
+  json.field("durationMs", app.end_ms - app.start_ms);
+}
+
+void write_log_quality(JsonWriter& json, const Application& app) {
+  std::vector<std::string_view> not_reported;
+  for (const MetricSpec& spec : metric_catalogue) {
+    if ((app.not_reported & sources_of(spec.metric)) != 0 && !spec.total_name.empty())
+      not_reported.push_back(reported_name(spec.metric));
+  }
+  json.field("notReported", not_reported);
+  json.objects("warnings", app.damage, [&](const Damage& damage) {
+    json.field("kind", spec_of(damage.kind).name);
+    json.field("count", damage.count);
+    json.field("message", describe(damage));
+  });
+}
+
+void write_what_if(JsonWriter& json, const Analysis& analysis) {
+  json.objects("whatIf", analysis.what_if, [&](const WhatIf& what_if) {
+    json.field("slots", what_if.slots);
+    json.field("executors", what_if.executors);
+    json.field("durationMs", what_if.duration_ms);
+  });
+}
+
+void write_settings(JsonWriter& json, const Application& app, const Analysis& analysis) {
+  json.objects("skewSettings", analysis.skew_settings, [&](const EffectiveSetting& setting) {
+    json.field("key", setting.key);
+    json.field("value", setting.value);
+    json.field("isDefault", setting.is_default);
+  });
+  json.field("settings", app.settings);
+}
+
 void write_report(JsonWriter& json, const Application& app, const Analysis& analysis) {
   json.object([&] {
     write_identity(json, app);
@@ -161,18 +187,9 @@ void write_report(JsonWriter& json, const Application& app, const Analysis& anal
     for (const Finding& finding : analysis.findings) write_finding(json, finding);
     json.end_array();
     json.field("checked", analysis.checked);
-    json.objects("whatIf", analysis.what_if, [&](const WhatIf& what_if) {
-      json.field("slots", what_if.slots);
-      json.field("executors", what_if.executors);
-      json.field("durationMs", what_if.duration_ms);
-    });
+    write_what_if(json, analysis);
     write_log_quality(json, app);
-    json.objects("skewSettings", analysis.skew_settings, [&](const EffectiveSetting& setting) {
-      json.field("key", setting.key);
-      json.field("value", setting.value);
-      json.field("isDefault", setting.is_default);
-    });
-    json.field("settings", app.settings);
+    write_settings(json, app, analysis);
     auto profile = analysis.stages.begin();
     json.objects("stages", app.stages, [&](const StageAttempt& stage) { write_stage_fields(json, stage, *profile++); });
   });

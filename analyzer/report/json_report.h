@@ -15,6 +15,10 @@ void write_finding(JsonWriter& json, const Finding& finding);
 void write_task_summary(JsonWriter& json, const TaskSummary& summary);
 
 // Each of these writes fields into the open object.
+void write_identity(JsonWriter& json, const Application& app);
+void write_log_quality(JsonWriter& json, const Application& app);
+void write_what_if(JsonWriter& json, const Analysis& analysis);
+void write_settings(JsonWriter& json, const Application& app, const Analysis& analysis);
 void write_stage_fields(JsonWriter& json, const StageAttempt& stage, const StageProfile& profile);
 // The counts and metric totals, under Spark's names.
 void write_stage_totals(JsonWriter& json, const StageAttempt& stage);

@@ -69,6 +69,8 @@ void read_location(const PlanNode& node, Table& table) {
   const bool is_whole = first == paths && !first.ends_with("...") && !contains(first, "(redacted)") &&
                         (!contains(before(location, "["), " paths)") || contains(location, "(1 paths)"));
   if (is_whole) table.path = first;
+  // Delta's scans are Parquet scans of the files that its log lists.
+  if (contains(before(location, "["), "Delta") || contains(before(location, "["), "Tahoe")) table.format = "delta";
   if (table.name.empty()) table.name = name_in_path(first);
 }
 

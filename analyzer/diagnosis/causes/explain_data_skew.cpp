@@ -1,0 +1,208 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analyzer/diagnosis/causes/explain.h"
+#include "analyzer/diagnosis/failures.h"
+#include "analyzer/diagnosis/fixes/inputs.h"
+#include "analyzer/diagnosis/fixes/skew_case.h"
+#include "analyzer/diagnosis/keys/hot_reducer.h"
+#include "analyzer/diagnosis/prose.h"
+#include "analyzer/model/text.h"
+
+namespace skewscope {
+namespace {
+
+std::string amount_in_words(const Load& load, double amount) {
+  return load.in_rows ? counted(amount, "row") : human_bytes(amount);
+}
+
+double culprits_share(const SkewCase& skew) {
+  const Load& load = skew.holdup.load;
+  double theirs = 0;
+  for (const std::size_t at : skew.holdup.culprits) theirs += std::max(0.0, load.amounts[at]);
+  const double unseen =
+      skew.tasks.branch != no_node ? 0 : std::max(0.0, skew.stage().partitions() - real(load.amounts.size()));
+  return share_of(theirs, total_amount(load.amounts) + (unseen * load.typical));
+}
+
+std::string title_of(const SkewCase& skew, double waited_ms) {
+  const Holdup& holdup = skew.holdup;
+  const Load& load = holdup.load;
+  const std::string subject = stage_subject(skew.stage(), skew.culprit.node);
+  const bool is_running = skew.worst().timed.status() == TaskStatus::running && !skew.worst().succeeded();
+  const std::string waited = fmt::format("{} {}", is_running ? "has so far waited" : "waited", human_time(waited_ms));
+  const std::string worst_amount = amount_in_words(load, load.amounts[holdup.worst()]);
+  if (holdup.out_of_memory) {
+    return fmt::format("{} ran out of memory {} on {}.", subject, counted(skew.worst().memory_deaths, "time"),
+                       holdup.cause == Cause::single_partition
+                           ? "its only partition"
+                           : fmt::format("partition {}", skew.worst().id & UINT32_MAX));
+  }
+  if (holdup.cause == Cause::single_partition)
+    return fmt::format("{} ran all {} through one task, for {}.", subject, worst_amount, human_time(skew.worst().ms));
+  if (holdup.cause == Cause::few_keys) {
+    return fmt::format("{} {} because its keys fill only {}.", subject, waited,
+                       counted(real(holdup.culprits.size()), "partition"));
+  }
+  if (holdup.cause == Cause::row_explosion)
+    return fmt::format("{} {} for one task that produced {}.", subject, waited, worst_amount);
+  return fmt::format("{} {} for {} that {} {} of the {}.", subject, waited, culprits_in_words(holdup),
+                     load.is_output ? "produced" : "read", human_share(culprits_share(skew)),
+                     load.in_rows ? "rows" : "bytes");
+}
+
+std::string key_sentence(const SkewCase& skew) {
+  if (skew.hot_key) {
+    return fmt::format(
+        "That partition is where {} lands, so it is probably the hot key. An ordinary key would match a placeholder "
+        "by chance 1 time in {}.",
+        placeholder_in_words(*skew.hot_key), human_count(1 / skew.hot_key->coincidence));
+  }
+  if (skew.culprit.shuffle.partitioning.scheme == Partitioning::Scheme::range)
+    return "Many rows have the same sort key, and equal keys cannot be cut into ranges.";
+  if (hot_reducers(skew.tasks, skew.holdup, skew.culprit))
+    return "The cause is probably one frequent key. Nothing points to NULL or a placeholder, and the log holds no key "
+           "values.";
+  return "The cause is probably one frequent key. The log cannot name it.";
+}
+
+std::string cause_in_words(const SkewCase& skew) {
+  const Load& load = skew.holdup.load;
+  const std::string slots = counted(skew.stage().slots, "slot");
+  switch (skew.holdup.cause) {
+    case Cause::hot_key:
+      return key_sentence(skew);
+    case Cause::few_keys:
+      return fmt::format("There are too few distinct keys to keep {} busy, and a key's rows all go to one task.",
+                         slots);
+    case Cause::single_partition:
+      if (skew.culprit.operator_name == "window")
+        return "A window without PARTITION BY needs every row in one task, whatever the cluster.";
+      if (skew.culprit.operator_name == "scan")
+        return fmt::format("The input cannot be split, so one of {} did all the work.", slots);
+      return fmt::format("The plan asks for one partition, so one of {} did all the work.", slots);
+    case Cause::uneven_input:
+      return load.is_output
+                 ? "The tasks read about the same, but nearly all the rows that get past the filter are in one split."
+                 : "One file or split is far larger than the rest.";
+    default:
+      return sentences(
+          {skew.culprit.join
+               ? "Its input does not explain that: a key that repeats gives one row for every pair of matches."
+               : "Its input does not explain that: a few rows expand into very many.",
+           skew.hot_key ? key_sentence(skew) : ""});
+  }
+}
+
+std::string load_line(const SkewCase& skew) {
+  const Load& load = skew.holdup.load;
+  const double amount = load.amounts[skew.holdup.worst()];
+  if (amount < 0) return "It left no metrics, so the log cannot show how large its partition is.";
+  const std::string against = load.typical > 0 && amount > 1.5 * load.typical
+                                  ? fmt::format(", {} the median of {}", human_ratio(amount / load.typical),
+                                                amount_in_words(load, load.typical))
+                                  : "";
+  if (load.inferred)
+    return fmt::format("It has no final metrics, but about {} that the map stage wrote went to no other task{}.",
+                       amount_in_words(load, amount), against);
+  const TaskRef worst = skew.worst().measured;
+  const std::string from =
+      load.is_output ? " from " + counted(worst[Metric::shuffle_read_records] + worst[Metric::input_records], "row")
+                     : "";
+  return fmt::format("It {} {}{}{}.", load.is_output ? "produced" : "read", amount_in_words(load, amount), from,
+                     against);
+}
+
+void add_symptoms(const SkewCase& skew, std::vector<std::string>& evidence) {
+  const TaskRef worst = skew.worst().measured;
+  if (!worst) return;
+  if (worst[Metric::disk_spill_bytes] + worst[Metric::memory_spill_bytes] > 0) {
+    evidence.push_back(fmt::format("It spilled {} from memory, {} on disk.",
+                                   human_bytes(worst[Metric::memory_spill_bytes]),
+                                   human_bytes(worst[Metric::disk_spill_bytes])));
+  }
+  if (const double gc_share = share_of(worst[Metric::gc_ms], worst[Metric::duration_ms]); gc_share >= 0.1)
+    evidence.push_back(
+        fmt::format("It spent {} of its time in garbage collection.", human_share(std::min(gc_share, 1.0))));
+}
+
+void add_fallout(const SkewCase& skew, std::vector<std::string>& evidence) {
+  const Application& app = skew.tasks.run.app();
+  const RunStage& stage = skew.stage();
+  std::string error;
+  double fetch_failures = 0;
+  for (const StageAttempt& attempt : stage.attempts) {
+    for (std::size_t row = 0; row < attempt.tasks.size(); ++row) {
+      const std::int64_t position = attempt.tasks.get(TaskField::failure, row);
+      if (position < 0) continue;
+      const TaskFailure& failure = app.failures[static_cast<std::size_t>(position)];
+      fetch_failures += failure.reason == "FetchFailed" ? 1 : 0;
+      if (error.empty() && attempt.tasks.partition(row) == skew.worst().id &&
+          memory_death_of(failure) != MemoryDeath::none)
+        error = root_error(failure);
+    }
+  }
+  if (!error.empty()) evidence.push_back(fmt::format("The root error is {}.", named(error, 200)));
+  const auto lost =
+      std::ranges::count_if(app.executors, [&](const Executor& executor) { return was_lost_with(executor, stage); });
+  if (lost + rounded(fetch_failures) == 0) return;
+  evidence.push_back(fmt::format("What followed from it: {} lost, {} and {}.", counted(real(lost), "executor"),
+                                 counted(fetch_failures, "fetch failure"),
+                                 counted(real(stage.attempts.size()), "stage attempt")));
+}
+
+std::vector<std::string> evidence_of(const SkewCase& skew) {
+  std::vector<std::string> evidence = {worst_time_line(skew.tasks, skew.holdup)};
+  if (skew.holdup.cause == Cause::few_keys) {
+    const double reducers = std::max(real(skew.culprit.shuffle.partitioning.partitions), skew.stage().partitions());
+    evidence.push_back(fmt::format("Rows reached {} of {}.", human_count(real(skew.holdup.culprits.size())),
+                                   counted(reducers, "partition")));
+  }
+  evidence.push_back(load_line(skew));
+  const Culprit& culprit = skew.culprit;
+  if (culprit.join && skew.holdup.cause == Cause::hot_key) {
+    evidence.push_back(culprit.both_sides
+                           ? "Both sides are skewed on this key."
+                           : fmt::format("The skewed side is the {} one, from {}.", name_in(side_names, culprit.side),
+                                         named(skew.plan().table_name(culprit.rows_from))));
+  }
+  add_symptoms(skew, evidence);
+  if (skew.holdup.out_of_memory) add_fallout(skew, evidence);
+  return evidence;
+}
+
+}  // namespace
+
+Finding explain_data_skew(const StageTasks& tasks, const Holdup& holdup, const Forecast& forecast, double waited_ms) {
+  SkewCase skew{.tasks = tasks, .holdup = holdup, .forecast = forecast, .culprit = find_culprit(tasks, holdup)};
+  const Culprit& culprit = skew.culprit;
+  skew.hot_key = find_hot_key(tasks, holdup, culprit);
+  skew.aqe = judge_aqe(tasks, holdup, culprit);
+
+  Finding finding = stage_finding(tasks.stage, name_in(cause_names, holdup.cause), culprit.node);
+  finding.title = title_of(skew, waited_ms);
+  finding.explanation =
+      sentences({cause_in_words(skew), holdup.out_of_memory ? "More memory would hold only until the key grows."
+                                                            : "More executors will not help."});
+  finding.evidence = evidence_of(skew);
+  finding.operator_name = culprit.operator_name;
+  finding.keys = culprit.join ? culprit.join->columns() : columns_of(culprit.keys);
+  if (culprit.node != no_node) finding.tables = skew.plan().tables_under(culprit.node);
+  if (culprit.join) {
+    finding.join_type = name_in(join_type_names, culprit.join->type);
+    finding.skewed_side = culprit.both_sides ? "both" : name_in(side_names, culprit.side);
+  }
+  if (skew.hot_key) {
+    finding.hot_key = skew.hot_key->text;
+    finding.hot_key_coincidence = skew.hot_key->coincidence;
+  }
+  finding.aqe = name_in(aqe_obstacle_names, skew.aqe.obstacles.front());
+  finding.aqe_explanation = skew.aqe.explanation;
+  finding.aqe_sizes = skew.aqe.sizes;
+  finding.census = census_for(skew);
+  finding.fixes = fixes_for(skew);
+  return finding;
+}
+
+}  // namespace skewscope

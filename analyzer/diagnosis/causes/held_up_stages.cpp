@@ -1,0 +1,118 @@
+#include "analyzer/diagnosis/causes/held_up_stages.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analyzer/diagnosis/causes/explain.h"
+#include "analyzer/model/text.h"
+
+namespace skewscope {
+namespace {
+
+// Nobody reads more, and each costs a replay of its query for every fix.
+constexpr std::size_t max_findings_per_cause = 20;
+// Below this a stage's loss is the noise of scheduling, however often it recurs.
+constexpr double min_stage_loss_ms = 250;
+
+// A stage cannot lose more to its stragglers than they ran, which rules out most stages without a closer look.
+std::vector<const RunStage*> stages_worth_a_look(const Run& run, const Thresholds& thresholds) {
+  std::vector<const RunStage*> chosen;
+  std::vector<StageLoss> bounds;
+  for (const RunStage& stage : run.stages()) {
+    const bool has_failures =
+        std::ranges::any_of(stage.attempts, [](const StageAttempt& attempt) { return attempt.failed_tasks > 0; });
+    if (has_failures) chosen.push_back(&stage);
+    else if (stage.longest_ms >= min_stage_loss_ms) bounds.push_back({&stage, stage.longest_ms});
+  }
+  for (const Recurrence& recurrence : fold_repeats(std::move(bounds))) {
+    const bool may_matter = std::ranges::any_of(cause_names, [&](std::string_view rule) {
+      return severity_of(run, {thresholds, rule}, recurrence.total_lost_ms).has_value();
+    });
+    if (!may_matter) break;
+    chosen.insert(chosen.end(), recurrence.stages.begin(), recurrence.stages.end());
+  }
+  return chosen;
+}
+
+void weaken_for_coverage(const RunStage& stage, Finding& finding) {
+  const double coverage = coverage_of(*stage.main);
+  if (coverage >= 0.9) return;
+  finding.confidence = std::min(finding.confidence, coverage < 0.6 ? Confidence::low : Confidence::medium);
+  finding.evidence.push_back(fmt::format("The log shows only {} of this stage's tasks.", human_share(coverage)));
+}
+
+std::optional<Finding> explain(const Run& run, const Thresholds& thresholds, const Recurrence& recurrence) {
+  const RunStage& stage = *recurrence.worst.stage;
+  const StageTasks tasks = tasks_of(run, stage, thresholds);
+  const Holdup holdup = *find_holdup(tasks);
+  const Forecast forecast(tasks);
+  // Only time that the query spent waiting for this stage counts.
+  const double waited_ms = holdup.out_of_memory
+                               ? holdup.lost_ms
+                               : std::clamp(forecast.gain_ms({.task_ms = holdup.even_ms}), 0.0, holdup.lost_ms);
+  const double lost_ms = std::min(recurrence.total_lost_ms * share_of(waited_ms, holdup.lost_ms), run.duration_ms());
+  std::optional<Severity> severity = severity_of(run, tasks.options(holdup.cause), lost_ms);
+  if (holdup.out_of_memory)
+    severity = stage.attempts.back().status == StageStatus::complete ? std::max(severity, {Severity::warning})
+                                                                     : Severity::critical;
+  // A stage that is stuck on a hot partition will lose more than it has yet.
+  const bool is_stuck = holdup.load.inferred && stage.attempts.back().status == StageStatus::active;
+  if (is_stuck && severity) severity = std::max(*severity, Severity::warning);
+  if (!severity) return std::nullopt;
+
+  Finding finding = is_data_skew(holdup.cause) ? explain_data_skew(tasks, holdup, forecast, waited_ms)
+                                               : explain_slow_tasks(tasks, holdup, waited_ms);
+  finding.is_fatal = holdup.out_of_memory && *severity == Severity::critical;
+  finding.cause = holdup.cause;
+  finding.severity = *severity;
+  finding.confidence = holdup.confidence;
+  finding.lost_ms = rounded(lost_ms);
+  finding.stage = tasks.partitions[holdup.worst()].timed.attempt->key;
+  constexpr std::size_t max_task_ids = 20;
+  for (const std::size_t at : std::span(holdup.culprits).first(std::min(holdup.culprits.size(), max_task_ids)))
+    finding.task_ids.push_back(tasks.partitions[at].timed[TaskField::task_id]);
+  if (recurrence.stages.size() > 1)
+    finding.evidence.push_back(repeats_line(recurrence) + " Savings are for this stage alone.");
+  weaken_for_coverage(stage, finding);
+  return finding;
+}
+
+}  // namespace
+
+double coverage_of(const StageAttempt& attempt) {
+  if (attempt.status != StageStatus::complete || attempt.num_tasks <= 0) return 1;
+  return std::min(1.0, real(attempt.complete_tasks) / real(attempt.num_tasks));
+}
+
+std::vector<Finding> explain_held_up_stages(Run& run, const Thresholds& thresholds) {
+  std::array<std::vector<StageLoss>, cause_names.size()> losses;
+  std::vector<const RunStage*> died;
+  for (const RunStage* stage : stages_worth_a_look(run, thresholds)) {
+    const auto holdup = find_holdup(tasks_of(run, *stage, thresholds));
+    if (!holdup || (holdup->lost_ms < min_stage_loss_ms && !holdup->out_of_memory)) continue;
+    losses.at(static_cast<std::size_t>(holdup->cause)).push_back({stage, holdup->lost_ms});
+    if (holdup->out_of_memory) died.push_back(stage);
+  }
+  std::ranges::sort(died);
+
+  std::vector<Finding> findings;
+  for (std::size_t cause = 0; cause < losses.size(); ++cause) {
+    const RuleOptions options(thresholds, cause_names.at(cause));
+    if (!thresholds.is_enabled(options.rule())) continue;
+    std::size_t explained = 0;
+    for (const Recurrence& recurrence : fold_repeats(std::move(losses.at(cause)))) {
+      const bool may_matter = std::ranges::binary_search(died, recurrence.worst.stage) ||
+                              severity_of(run, options, recurrence.total_lost_ms);
+      if (!may_matter || explained++ >= max_findings_per_cause) continue;
+      auto finding = explain(run, thresholds, recurrence);
+      if (!finding) continue;
+      for (const RunStage* stage : recurrence.stages)
+        run.set_cause(*stage, *finding->cause, std::ranges::binary_search(died, stage));
+      findings.push_back(std::move(*finding));
+    }
+  }
+  return findings;
+}
+
+}  // namespace skewscope

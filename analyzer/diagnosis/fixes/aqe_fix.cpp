@@ -1,0 +1,92 @@
+// The AQE settings that would have split this partition.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analyzer/diagnosis/fixes/families.h"
+#include "analyzer/diagnosis/fixes/rewrites.h"
+#include "analyzer/diagnosis/prose.h"
+
+namespace skewscope {
+namespace {
+
+double power_of_two_below(double bytes) { return std::exp2(std::floor(std::log2(std::max(bytes, 1.0)))); }
+
+bool settings_can_help(const SkewCase& skew) {
+  using enum AqeObstacle;
+  const AqeVerdict& aqe = skew.aqe;
+  constexpr std::array beyond_settings = {unavailable, join_type,  split_too_coarse,
+                                          plan_shape,  one_mapper, unexplained};
+  if (!aqe.sizes || std::ranges::any_of(beyond_settings, [&](AqeObstacle obstacle) { return aqe.has(obstacle); }))
+    return false;
+  if (aqe.has(extra_shuffle) && !skew.settings().version().at_least(3, 3)) return false;
+  const bool is_streaming = std::ranges::any_of(skew.stage().main->job_ids, [&](std::int32_t id) {
+    const Job* job = skew.tasks.run.app().find_job(id);
+    return job != nullptr && job->streaming;
+  });
+  // A factor near one would split ordinary partitions too.
+  return !is_streaming && aqe.sizes->partition_bytes >= 3 * aqe.sizes->median_bytes;
+}
+
+// Spark packs consecutive mappers' blocks up to the target, and then merges neighbours that stay under 1.2 times it.
+double pieces_at(double hot_bytes, double mappers, double target_bytes) {
+  const double blocks_each = std::max(1.0, std::floor(target_bytes / (hot_bytes / mappers)));
+  return std::ceil(mappers / blocks_each);
+}
+
+}  // namespace
+
+std::optional<Fix> aqe_fix(const SkewCase& skew) {
+  if (!settings_can_help(skew)) return std::nullopt;
+  const SparkSettings settings = skew.settings();
+  const AqeSizes& sizes = *skew.aqe.sizes;
+  const double slots = skew.stage().slots;
+  const RunStage* writer = skew.culprit.shuffle.writer;
+  const double mappers = std::max(1.0, writer != nullptr ? writer->partitions() : slots);
+  Settings changes;
+  const auto change = [&](std::string_view key, std::string value) { changes.emplace(key, std::move(value)); };
+
+  if (!skew.plan().is_adaptive()) change(setting::adaptive, "true");
+  if (!settings.flag(setting::skew_join)) change(setting::skew_join, "true");
+  // Half leaves room for a day on which the key is less hot.
+  if (sizes.partition_bytes < 1.5 * sizes.threshold_bytes)
+    change(setting::skew_threshold, size_setting(power_of_two_below(sizes.partition_bytes / 2)));
+  const double ratio = sizes.partition_bytes / sizes.median_bytes;
+  if (ratio < 1.2 * sizes.factor)
+    change(setting::skew_factor, fmt::format("{:.0f}", std::max(2.0, std::floor(ratio / 2))));
+  if (skew.aqe.has(AqeObstacle::extra_shuffle)) change(setting::force_skew_join, "true");
+  if (skew.aqe.has(AqeObstacle::sizes_averaged))
+    change(setting::shuffle_partitions, std::to_string(max_exact_partitions));
+
+  // A piece should take no longer than half of what the whole stage would.
+  const double even_stage_ms = sum_of(skew.tasks.durations()) / slots;
+  const double wanted_pieces = std::min(mappers, std::ceil(share_of(2 * skew.worst().ms, even_stage_ms)));
+  double advisory = std::max(1.0, settings.bytes(setting::advisory_size));
+  if (pieces_at(sizes.partition_bytes, mappers, advisory) < 0.7 * wanted_pieces) {
+    advisory = power_of_two_below(1.2 * sizes.partition_bytes / wanted_pieces);
+    change(setting::advisory_size, size_setting(advisory));
+  }
+  const double pieces = pieces_at(sizes.partition_bytes, mappers, std::max(advisory, sizes.median_bytes));
+  if (pieces < 2 || changes.empty()) return std::nullopt;
+
+  const double shuffle_bytes = skew.stage().total(Metric::shuffle_read_bytes);
+  const double target = std::max(std::min(advisory, settings.coalescing_target(shuffle_bytes, slots)),
+                                 settings.smallest_coalesced_bytes());
+  const bool starts_coalescing = !skew.plan().is_adaptive() && settings.flag(setting::coalesce);
+  Rewrite rewrite = split_and_coalesced(skew, pieces, starts_coalescing ? target : 0);
+  if (skew.aqe.has(AqeObstacle::extra_shuffle)) rewrite.extra_ms = extra_pass_ms(skew);
+
+  Fix fix = settings_fix(
+      "tune-aqe", fmt::format("Let AQE split it into {}", counted(pieces, "piece")),
+      sentences({fmt::format("With these settings the {} partition, {} the median, counts as skewed. No code changes.",
+                             human_bytes(sizes.partition_bytes), human_ratio(ratio)),
+                 pieces == mappers
+                     ? fmt::format("It cannot be cut finer than the {} that wrote it.", counted(mappers, "map task"))
+                     : "",
+                 skew.aqe.has(AqeObstacle::extra_shuffle) ? "Forcing the split adds a shuffle after the join." : ""}),
+      std::move(changes));
+  fix.saving_ms = skew.forecast.saving_ms(rewrite);
+  return fix;
+}
+
+}  // namespace skewscope

@@ -1,0 +1,29 @@
+// The tasks that each kind of fix would leave, from the stage's fixed cost and cost per row.
+#pragma once
+
+#include "analyzer/diagnosis/fixes/skew_case.h"
+
+namespace skewscope {
+
+// How long it takes to compute the skewed input once more.
+double extra_pass_ms(const SkewCase& skew);
+
+// The hot partition's rows skip the shuffle, and are handled by a second pass of the map tasks.
+Rewrite routed_around_shuffle(const SkewCase& skew);
+// The shuffle is gone, and the map tasks do the stage's work.
+Rewrite done_by_mappers(const SkewCase& skew);
+// Each culprit's extra rows are hashed into this many of the existing partitions.
+Rewrite salted(const SkewCase& skew, double salts);
+// Each culprit becomes this many tasks.
+Rewrite split_into(const SkewCase& skew, double pieces);
+// As split_into, and the other tasks are merged as AQE would.
+Rewrite split_and_coalesced(const SkewCase& skew, double pieces, double target_bytes);
+
+struct SaltCount {
+  std::int64_t salts = 0;
+  std::string reason;  // a sentence
+};
+
+SaltCount salts_for(const SkewCase& skew);
+
+}  // namespace skewscope

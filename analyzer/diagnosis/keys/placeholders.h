@@ -1,0 +1,36 @@
+// The values that stand in for a missing key, and the reducers that Spark sends them to.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace skewscope {
+
+struct KeyColumn {
+  std::string type;  // Spark's name for it; empty when unknown
+  bool nullable = true;
+  bool null_safe = false;  // joined with <=>, which changes the hash
+};
+
+// Both ends included.
+struct ReducerRange {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+  std::int64_t partitions = 0;
+};
+
+struct Placeholder {
+  std::string text;                   // "NULL", "-1", "" or "unknown"
+  std::vector<std::string> literals;  // in SQL, one for each key column
+  std::int64_t reducer = 0;
+  double coincidence = 0;  // the chance that an ordinary hot key would be taken for some placeholder
+
+  bool is_null() const { return literals.front() == "NULL"; }
+};
+
+// The placeholder that lands in the range, unless a match would too likely be chance.
+// A composite key is tried with the same placeholder in every column.
+std::optional<Placeholder> placeholder_in(const std::vector<KeyColumn>& key, const ReducerRange& range);
+
+}  // namespace skewscope

@@ -1,0 +1,46 @@
+#include "analyzer/diagnosis/what_if.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/diagnosis/fixes/forecast.h"
+#include "analyzer/model/units.h"
+
+namespace skewscope {
+
+RunReplay::RunReplay(const Run& run) {
+  for (const StageAttempt& attempt : run.app().stages) {
+    if (attempt.tasks.size() == 0) continue;
+    const auto [start_ms, end_ms] = span_of(attempt);
+    stages_.emplace_back(start_ms, end_ms, task_times_of(attempt));
+  }
+  std::ranges::stable_sort(stages_, {}, &ScheduledStage::submitted_ms);
+  unexplained_ms_ = run.duration_ms() - replay_stages(stages_, run.peak_slots());
+}
+
+double RunReplay::duration_ms(double slots) const {
+  return std::max(0.0, unexplained_ms_ + replay_stages(stages_, slots));
+}
+
+std::vector<WhatIf> what_if_executors(const Run& run) {
+  const bool is_running = std::ranges::any_of(
+      run.app().jobs, [](const Job& job) { return job.status == JobStatus::running || job.streaming; });
+  if (run.stages().empty() || is_running) return {};
+  const double slots = run.peak_slots();
+  double slots_each = 1;
+  for (const Executor& executor : run.app().executors) slots_each = std::max(slots_each, real(executor.slots));
+  // In local mode the one executor grows instead.
+  const bool is_local = run.settings().is_local();
+  const double step = is_local ? 1 : std::min(slots_each, slots);
+  const RunReplay replay(run);
+  std::vector<WhatIf> rows;
+  for (const double scale : {0.5, 1.0, 2.0, 4.0}) {
+    const double wanted = scale == 1 ? slots : std::ceil(scale * slots / step) * step;
+    if (scale != 1 && wanted == slots) continue;
+    rows.push_back({rounded(wanted), is_local ? 1 : rounded(wanted / step),
+                    rounded(scale == 1 ? run.duration_ms() : replay.duration_ms(wanted))});
+  }
+  return rows;
+}
+
+}  // namespace skewscope
