@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 #include "analyzer/model/settings.h"
@@ -48,10 +49,11 @@ std::vector<Damage> put_in_order(std::vector<PartCandidate>& parts) {
   add_damage(damage, {DamageKind::doubled_part, std::ssize(doubles), {}});
   parts.erase(doubles.begin(), doubles.end());
 
+  const auto newest_first = parts | std::views::reverse;
   const auto last_compacted =
-      std::find_if(parts.rbegin(), parts.rend(), [](const PartCandidate& part) { return part.name.compacted; });
+      std::ranges::find_if(newest_first, [](const PartCandidate& part) { return part.name.compacted; });
   std::int64_t expected = 1;
-  if (last_compacted != parts.rend()) {
+  if (last_compacted != newest_first.end()) {
     expected = last_compacted->name.order;
     add_damage(damage, {DamageKind::compacted, expected, fmt::format("up to part {}", expected)});
     parts.erase(parts.begin(), std::prev(last_compacted.base()));

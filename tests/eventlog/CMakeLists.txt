@@ -1,1 +1,1 @@
-add_doctest_folder(PkgConfig::codecs)
+add_doctest_folder(PkgConfig::codecs simdjson::simdjson)

@@ -40,7 +40,7 @@ TEST_CASE("a malformed line is skipped, and its place is given") {
       replaced(task_end, R"("Stage ID":6)", R"("Stage ID":"six")"),
       replaced(task_end, R"("Launch Time":2000)", R"("Launch Time":null)"),
       replaced(task_end, R"("Index":9000,)", R"("Index":9000 )"),
-      repeated("{\"Event\":\"x\",\"a\":", 5000) + "1}\n",
+      repeated(R"({"Event":"x","a":)", 5000) + "1}\n",
   };
   for (const std::string& malformed : lines) {
     CAPTURE(malformed.substr(0, 300));

@@ -1,8 +1,7 @@
 // One file in every form: codecs, editors' changes, and what is no log at all.
 #include <doctest/doctest.h>
-#include <rapidjson/document.h>
-#include <rapidjson/prettywriter.h>
-#include <rapidjson/stringbuffer.h>
+#include <fmt/format.h>
+#include <simdjson.h>
 
 #include <algorithm>
 
@@ -16,26 +15,27 @@ namespace {
 
 using namespace std::string_literals;
 
-// As some tools write JSON again: keys in another order, and every number a real.
-void scramble(rapidjson::Value& value) {
-  if (value.IsInt64()) value.SetDouble(static_cast<double>(value.GetInt64()));
-  if (value.IsArray()) std::for_each(value.Begin(), value.End(), scramble);
-  if (!value.IsObject()) return;
-  std::reverse(value.MemberBegin(), value.MemberEnd());
-  for (auto& member : value.GetObject()) scramble(member.value);
+// With a line for each value. Scrambled is as some tools write JSON: keys in another order, and every number a real.
+std::string pretty_printed(simdjson::dom::element value, bool scrambled, const std::string& indent = "\n") {
+  const std::string inner = indent + ' ';
+  std::vector<std::string> items;
+  if (value.is_object()) {
+    for (const auto field : simdjson::dom::object(value))
+      items.push_back(json_quoted(std::string(field.key)) + ": " + pretty_printed(field.value, scrambled, inner));
+    if (scrambled) std::ranges::reverse(items);
+  } else if (value.is_array()) {
+    for (const auto item : simdjson::dom::array(value)) items.push_back(pretty_printed(item, scrambled, inner));
+  } else {
+    return simdjson::minify(value) + (scrambled && value.is_int64() ? ".0" : "");
+  }
+  const std::string body = fmt::format("{}{}{}", inner, fmt::join(items, "," + inner), indent);
+  return value.is_object() ? "{" + body + "}" : "[" + body + "]";
 }
 
 std::vector<std::string> pretty_events(bool scrambled) {
+  simdjson::dom::parser parser;
   std::vector<std::string> events = sample_lines();
-  for (std::string& event : events) {
-    rapidjson::Document document;
-    document.Parse(event.c_str());
-    if (scrambled) scramble(document);
-    rapidjson::StringBuffer buffer;
-    rapidjson::PrettyWriter writer(buffer);
-    document.Accept(writer.SetIndent(' ', 1));
-    event = buffer.GetString() + "\n"s;
-  }
+  for (std::string& event : events) event = pretty_printed(parser.parse(event), scrambled) + "\n";
   return events;
 }
 

@@ -82,7 +82,7 @@ TEST_CASE("each attempt of an application is served under its own path") {
   first.attempt_id = "1";
   const std::string root = served.store(first);
   served.store({.id = first.id, .attempt_id = "2", .start_ms = first.end_ms});
-  CHECK(parsed_json(served.get(root + "/1/jobs").body).Size() == first.jobs.size());
+  CHECK(served.get(root + "/1/jobs").body.starts_with(R"([{"jobId":4,)"));
   CHECK(served.get(root + "/2/jobs").body == "[]");
   CHECK(served.get(root + "/3/jobs").status == 404);
 }
@@ -115,10 +115,10 @@ TEST_CASE("no task is evicted, but one reply holds only so many") {
 TEST_CASE("a running query is timed to the end of its log") {
   ServedRuns served;
   const Application app = read_path(fixture("running/local-1798909433669.zstd.inprogress")).only();
-  const rapidjson::Document query = parsed_json(served.get(served.store(app) + "/sql/2").body);
-  CHECK(std::string(query["status"].GetString()) == "RUNNING");
-  CHECK(query["runningJobIds"].Size() == 1);
-  CHECK(query["duration"].GetInt64() == app.end_ms - app.queries.back().start_ms);
+  const std::string query = served.get(served.store(app) + "/sql/2").body;
+  CHECK(query.starts_with(R"({"id":2,"status":"RUNNING",)"));
+  const std::string duration_ms = std::to_string(app.end_ms - app.queries.back().start_ms);
+  CHECK(contains(query, R"("duration":)" + duration_ms + R"(,"runningJobIds":[4],)"));
 }
 
 TEST_CASE("a reused exchange or subquery is drawn once") {

@@ -1,8 +1,6 @@
 // The History Server's routes over a real database, without sockets.
 #pragma once
 
-#include <rapidjson/document.h>
-
 #include "server/api/routes.h"
 #include "tests/support/files.h"
 
@@ -34,12 +32,5 @@ class ServedRuns {
   Router router_;
   RunRoutes runs_{router_, library_};
 };
-
-inline rapidjson::Document parsed_json(const std::string& text) {
-  rapidjson::Document document;
-  if (document.Parse(text.data(), text.size()).HasParseError())
-    throw std::runtime_error("not JSON: " + text.substr(0, 200));
-  return document;
-}
 
 }  // namespace skewscope::test

@@ -53,6 +53,7 @@ Outcome next_lz4_block(BufferedSource& input, std::string& plain) {
     if (plain_bytes > stored_bytes * max_expansion) return Outcome::corrupt;
     plain.resize(plain_bytes);
     const int size = static_cast<int>(plain_bytes);
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the block's size is passed too
     if (LZ4_decompress_safe(block.data(), plain.data(), static_cast<int>(stored_bytes), size) != size)
       return Outcome::corrupt;
   }

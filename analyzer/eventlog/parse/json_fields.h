@@ -92,7 +92,7 @@ void each_element(Value& value, const Visit& visit) {
   simdjson::ondemand::array array;
   if (!is_present(value.get_array().get(array))) return;
   for (auto next : array) {
-    Value element = std::move(next).value();
+    Value element = next.value();
     visit(element);
   }
 }
