@@ -1,62 +1,109 @@
+// RapidJSON 1.1, which would do this, computes with null pointers, and so stops every run under UBSan.
 #include "analyzer/report/json_writer.h"
 
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
-
+#include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 namespace skewscope {
+namespace {
 
-struct JsonWriter::State {
-  rapidjson::StringBuffer buffer;
-  rapidjson::Writer<rapidjson::StringBuffer> writer{buffer};
-  std::FILE* stream = nullptr;
-};
+bool needs_escape(char byte) { return static_cast<unsigned char>(byte) < ' ' || byte == '"' || byte == '\\'; }
 
-JsonWriter::JsonWriter(std::FILE* stream) : state_(std::make_unique<State>()) {
-  state_->stream = stream;
-  state_->writer.SetMaxDecimalPlaces(6);
+void append_escape(std::string& text, char byte) {
+  constexpr std::string_view with_a_letter = "\"\\\b\f\n\r\t";
+  constexpr std::string_view letters = "\"\\bfnrt";
+  constexpr std::string_view digits = "0123456789ABCDEF";
+  const auto code = static_cast<unsigned char>(byte);
+  if (const std::size_t at = with_a_letter.find(byte); at != std::string_view::npos) text += {'\\', letters[at]};
+  else text += {'\\', 'u', '0', '0', digits[code / 16], digits[code % 16]};
 }
 
+}  // namespace
+
+struct JsonWriter::State {
+  std::string text;
+  std::FILE* stream = nullptr;
+  bool after_value = false;
+
+  // Gives the text, ready for the next key or value.
+  std::string& next(bool ends_a_value) {
+    if (std::exchange(after_value, ends_a_value)) text += ',';
+    return text;
+  }
+
+  void close(char bracket) {
+    text += bracket;
+    after_value = true;
+  }
+};
+
+JsonWriter::JsonWriter(std::FILE* stream) : state_(std::make_unique<State>()) { state_->stream = stream; }
 JsonWriter::~JsonWriter() = default;
 
 std::string JsonWriter::take() {
-  std::string text(state_->buffer.GetString(), state_->buffer.GetSize());
-  state_->buffer.Clear();
-  return text;
+  state_->after_value = false;
+  return std::exchange(state_->text, {});
 }
 
 // A failed write sets the stream's error flag, which its owner checks once.
 void JsonWriter::flush() {
-  std::ignore = std::fwrite(state_->buffer.GetString(), 1, state_->buffer.GetSize(), state_->stream);
-  state_->buffer.Clear();
+  std::ignore = std::fwrite(state_->text.data(), 1, state_->text.size(), state_->stream);
+  state_->text.clear();
 }
 
 void JsonWriter::end_object() {
-  state_->writer.EndObject();
+  state_->close('}');
   constexpr std::size_t flush_bytes = std::size_t{64} << 10;
-  if (state_->stream != nullptr && state_->buffer.GetSize() > flush_bytes) flush();
+  if (state_->stream != nullptr && state_->text.size() > flush_bytes) flush();
 }
 
-void JsonWriter::begin_object() { state_->writer.StartObject(); }
-void JsonWriter::begin_array() { state_->writer.StartArray(); }
-void JsonWriter::end_array() { state_->writer.EndArray(); }
-void JsonWriter::key(std::string_view name) { value(name); }
-void JsonWriter::null() { state_->writer.Null(); }
-void JsonWriter::boolean(bool flag) { state_->writer.Bool(flag); }
-void JsonWriter::integer(std::int64_t number) { state_->writer.Int64(number); }
-void JsonWriter::raw(std::string_view json) {
-  state_->writer.RawValue(json.data(), json.size(), rapidjson::kObjectType);
+void JsonWriter::begin_object() { state_->next(false) += '{'; }
+void JsonWriter::begin_array() { state_->next(false) += '['; }
+void JsonWriter::end_array() { state_->close(']'); }
+void JsonWriter::raw(std::string_view json) { state_->next(true) += json; }
+void JsonWriter::null() { raw("null"); }
+void JsonWriter::boolean(bool flag) { raw(flag ? "true" : "false"); }
+
+void JsonWriter::key(std::string_view name) {
+  value(name);
+  state_->text += ':';
+  state_->after_value = false;
+}
+
+void JsonWriter::integer(std::int64_t number) {
+  std::array<char, 20> digits{};
+  raw({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
 }
 
 void JsonWriter::value(std::string_view text) {
-  state_->writer.String(text.empty() ? "" : text.data(), static_cast<rapidjson::SizeType>(text.size()));
+  std::string& json = state_->next(true) += '"';
+  while (true) {
+    const auto plain_bytes = static_cast<std::size_t>(std::ranges::find_if(text, needs_escape) - text.begin());
+    json += text.substr(0, plain_bytes);
+    if (plain_bytes == text.size()) break;
+    append_escape(json, text[plain_bytes]);
+    text.remove_prefix(plain_bytes + 1);
+  }
+  json += '"';
 }
 
 void JsonWriter::value(double number) {
-  if (std::isfinite(number)) state_->writer.Double(number);
-  else null();
+  if (!std::isfinite(number)) return null();
+  constexpr std::size_t max_decimals = 6;
+  std::array<char, 400> buffer{};  // the longest double has 327 characters
+  std::string_view digits(buffer.data(),
+                          std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::fixed).ptr);
+  const std::size_t point = digits.find('.');
+  if (point != std::string_view::npos) {
+    digits = digits.substr(0, point + 1 + max_decimals);
+    digits = digits.substr(0, std::max(digits.find_last_not_of('0'), point + 1) + 1);
+  }
+  raw(digits);
+  if (point == std::string_view::npos) state_->text += ".0";
 }
 
 }  // namespace skewscope

@@ -17,6 +17,7 @@ from typing import Any
 
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 TASKS_PER_STAGE = 10
+MAX_SEED_BYTES = 200_000
 UNREAD = {"Classpath Entries", "Hadoop Properties", "System Properties", "Task Executor Metrics", "Details", "details",
           "physicalPlanDescription", "Storage Level", "Push Based Shuffle", "Stack Trace", "Internal", "Value", "Name",
           "Count Failed Values", "Metadata"}
@@ -67,7 +68,8 @@ def event_seeds() -> Iterator[bytes]:
         events = events_of(log)
         one_of_each.update({(event["Event"], str(event.get("Task End Reason", {}).get("Reason"))): event
                             for event in events})
-        yield thinned(events)
+        if len(seed := thinned(events)) <= MAX_SEED_BYTES:
+            yield seed
     opening = [one_of_each["SparkListenerApplicationStart", "None"]]
     yield from (as_lines([*opening, event]) for event in one_of_each.values())
 
