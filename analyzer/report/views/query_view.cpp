@@ -166,7 +166,9 @@ void write_query_view(JsonWriter& json, const ViewedRun& run, const Query& query
   json.object([&] {
     json.field("queryId", query.id);
     json.field("description", excerpt_of(query.description.view(), max_query_text_bytes));
-    json.field("label", first_line(run.label_of(query.job_ids), max_node_text_bytes));
+    json.field("title", first_line(run.title_of(query.description.view(), query.job_ids), max_node_text_bytes));
+    const StageAttempt* longest = run.longest_stage_of(query.job_ids);
+    json.field("longestStageId", longest == nullptr ? std::nullopt : std::optional(longest->key.stage_id));
     json.field("details", excerpt_of(query.details.view(), max_query_text_bytes));
     json.field("error", excerpt_of(query.error, max_query_text_bytes));
     json.field("planText", excerpt_of(query.plan_text, max_plan_text_bytes));

@@ -26,7 +26,7 @@ void write_distribution(JsonWriter& json, const ShownMetric& shown, std::vector<
   const std::int64_t total = std::accumulate(values.begin(), values.end(), std::int64_t{0}, saturating_add);
   const std::vector<std::int64_t> found = percentiles(values, page_quantiles);
   json.value(found);
-  json.field("total", total);
+  if (shown.metric != Metric::peak_memory_bytes) json.field("total", total);
   // Over a median of zero there is no ratio, which is written as null.
   json.field("ratio", static_cast<double>(found.back()) / static_cast<double>(found[page_median_position]));
 }

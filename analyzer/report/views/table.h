@@ -34,7 +34,7 @@ constexpr ValueType value_type_of(Unit unit) { return static_cast<ValueType>(uni
 
 struct TableColumn {
   std::string_view key;
-  std::string_view title;  // empty for a column that pages use but do not show
+  std::string_view title;  // empty for a column that pages use, but not as a column
   ValueType type = ValueType::text;
   std::function<TableCell(std::size_t row)> cell;
   bool is_metric = false;  // an empty cell means "not reported", and not "does not apply"

@@ -77,16 +77,16 @@ PagedTable job_table(const ViewedRun& run) {
   using enum ValueType;
   RecordTable table(run.app.jobs, "durationMs");
   table.add("jobId", "Job", id, &Job::id);
-  table.add("description", "Description", text,
-            [](const Job& job) { return (job.description.empty() ? job.name : job.description).view(); });
-  table.add("label", "Longest stage", text, [run](const Job& job) { return text_cell(run.label_of({&job.id, 1})); });
+  table.add("description", "Description", text, [run](const Job& job) {
+    return run.title_of((job.description.empty() ? job.name : job.description).view(), {&job.id, 1});
+  });
   table.add("status", "Status", text, [](const Job& job) { return name_in(job_status_names, job.status); });
   table.add_period(run, "Started", "Duration");
   table.add("numStages", "Stages", count, [](const Job& job) { return count_cell(job.stage_ids.size()); });
   table.add("numSkippedStages", "Skipped", count, &Job::skipped_stages);
   table.add("numTasks", "Tasks", count, [](const Job& job) { return job.num_tasks - job.skipped_tasks; });
   table.add("queryId", "Query", id, [](const Job& job) { return cell_of(job.query_id); });
-  table.add("error", "Error", text, [](const Job& job) { return text_cell(job.error); });
+  table.add("error", "", text, [](const Job& job) { return text_cell(job.error); });
   return table.take();
 }
 
@@ -131,7 +131,7 @@ PagedTable executor_table(const ViewedRun& run) {
   table.add("executorId", "Executor", id, &Executor::id);
   table.add("host", "Host", text, &Executor::host);
   table.add("status", "Status", text,
-            [](const Executor& executor) { return std::string_view(executor.removed_ms ? "REMOVED" : "KEPT"); });
+            [](const Executor& executor) { return std::string_view(executor.removed_ms ? "REMOVED" : "ACTIVE"); });
   table.add_period(run, "Added", "Lifetime");
   table.add("cores", "Cores", count, &Executor::cores);
   table.add("numTasks", "Tasks", count, &Executor::total_tasks);
@@ -150,7 +150,7 @@ PagedTable executor_table(const ViewedRun& run) {
   add_total("inputBytes", "Input", Metric::input_bytes, &Executor::input_bytes);
   add_total("shuffleReadBytes", "Shuffle read", Metric::shuffle_read_bytes, &Executor::shuffle_read_bytes);
   add_total("shuffleWriteBytes", "Shuffle write", Metric::shuffle_write_bytes, &Executor::shuffle_write_bytes);
-  table.add("error", "Why removed", text, [](const Executor& executor) { return text_cell(executor.remove_reason); });
+  table.add("error", "", text, [](const Executor& executor) { return text_cell(executor.remove_reason); });
   return table.take();
 }
 
@@ -162,9 +162,8 @@ PagedTable query_table(const ViewedRun& run) {
   }
   RecordTable table(run.app.queries, "durationMs");
   table.add("queryId", "Query", id, &Query::id);
-  table.add("description", "Description", text, [](const Query& query) { return query.description.view(); });
-  table.add("label", "Longest stage", text,
-            [run](const Query& query) { return text_cell(run.label_of(query.job_ids)); });
+  table.add("description", "Description", text,
+            [run](const Query& query) { return run.title_of(query.description.view(), query.job_ids); });
   table.add("status", "Status", text, [run](const Query& query) { return run.status_of(query); });
   table.add_period(run, "Started", "Duration");
   table.add("numJobs", "Jobs", count, [](const Query& query) { return count_cell(query.job_ids.size()); });
@@ -180,7 +179,7 @@ PagedTable query_table(const ViewedRun& run) {
     const Finding* finding = first_finding(query);
     return finding == nullptr ? TableCell() : TableCell(name_in(severity_names, finding->severity));
   });
-  table.add("error", "Error", text, [](const Query& query) { return text_cell(query.error); });
+  table.add("error", "", text, [](const Query& query) { return text_cell(query.error); });
   return table.take();
 }
 
@@ -211,8 +210,7 @@ PagedTable task_table(const ViewedRun& run, const StageAttempt& stage) {
     table.columns.push_back({shown.key, is_worth_a_column(run, stage, shown) ? shown.title : "",
                              value_type_of(spec_of(shown.metric).unit), value, true});
   }
-  const bool any_error = stage.failed_tasks + stage.killed_tasks > 0;
-  table.columns.push_back({"error", any_error ? "Error" : "", text, [run, &tasks](std::size_t row) {
+  table.columns.push_back({"error", "", text, [run, &tasks](std::size_t row) {
                              const TaskFailure* failure = run.failure_of(tasks, row);
                              if (failure == nullptr) return TableCell();
                              return TableCell(failure->message.empty() ? failure->reason : failure->message);

@@ -37,8 +37,8 @@ const Finding* ViewedRun::cause_of(const StageAttempt& stage) const {
   return found == analysis.findings.end() ? nullptr : &*found;
 }
 
-std::string_view ViewedRun::label_of(std::span<const std::int32_t> job_ids) const {
-  std::string_view label;
+const StageAttempt* ViewedRun::longest_stage_of(std::span<const std::int32_t> job_ids) const {
+  const StageAttempt* longest = nullptr;
   std::int64_t longest_ms = -1;
   for (const std::int32_t job_id : job_ids) {
     const Job* job = app.find_job(job_id);
@@ -48,11 +48,17 @@ std::string_view ViewedRun::label_of(std::span<const std::int32_t> job_ids) cons
         const std::optional<Period> period = period_of(stage);
         if (!period || period->length_ms() <= longest_ms) continue;
         longest_ms = period->length_ms();
-        label = profile_of(stage).label;
+        longest = &stage;
       }
     }
   }
-  return label;
+  return longest;
+}
+
+std::string_view ViewedRun::title_of(std::string_view description, std::span<const std::int32_t> job_ids) const {
+  const bool says_nothing = description.empty() || contains(description, ".java:");
+  const StageAttempt* longest = says_nothing ? longest_stage_of(job_ids) : nullptr;
+  return longest == nullptr ? description : profile_of(*longest).label;
 }
 
 std::string_view ViewedRun::status_of(const Query& query) const {

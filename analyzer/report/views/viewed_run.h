@@ -35,8 +35,10 @@ struct ViewedRun {
 
   // The finding that explains why the stage was held up, whichever of its attempts it names.
   const Finding* cause_of(const StageAttempt& stage) const;
-  // Spark describes most jobs and queries by a call site inside itself. The label of their longest stage says more.
-  std::string_view label_of(std::span<const std::int32_t> job_ids) const;
+  // Null when none of the jobs ran a stage.
+  const StageAttempt* longest_stage_of(std::span<const std::int32_t> job_ids) const;
+  // The description, unless it is a call site inside the JVM: then the label of the longest stage, which says more.
+  std::string_view title_of(std::string_view description, std::span<const std::int32_t> job_ids) const;
   std::string_view status_of(const Query& query) const;
   const Executor& executor_of(const TaskTable& tasks, std::size_t row) const;
   const TaskFailure* failure_of(const TaskTable& tasks, std::size_t row) const;

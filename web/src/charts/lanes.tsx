@@ -5,10 +5,21 @@ import { across, along, BottomAxis, Legend, markOf, percent, Steps, taskLegend, 
 import { taskLines, tooltip } from "./tooltip";
 
 const trackPixels = 12;
-const minLanePixels = 32;
+const minLanePixels = 36;
+const chartPixels = 380;
 const minBarShare = 0.0015;
 
-function LaneRow({ lane, scale, maxLoad }: { lane: Lane; scale: Scale; maxLoad: number }) {
+function LaneRow({
+  lane,
+  scale,
+  maxLoad,
+  maxPixels,
+}: {
+  lane: Lane;
+  scale: Scale;
+  maxLoad: number;
+  maxPixels: number;
+}) {
   const failed = lane.numFailedTasks > 0 ? `, ${lane.numFailedTasks} failed` : "";
   return (
     <div class="track-row">
@@ -21,7 +32,11 @@ function LaneRow({ lane, scale, maxLoad }: { lane: Lane; scale: Scale; maxLoad: 
           {failed}, median {time(lane.medianMs)}
         </small>
       </div>
-      <svg class="lane" height={Math.max(minLanePixels, lane.tracks * trackPixels)} aria-hidden="true">
+      <svg
+        class="lane"
+        height={Math.max(minLanePixels, Math.min(maxPixels, lane.tracks * trackPixels))}
+        aria-hidden="true"
+      >
         {lane.load && <Steps values={lane.load} max={maxLoad} mark="load" />}
         {lane.bars.map((bar, at) => (
           <rect
@@ -46,7 +61,13 @@ export function Lanes({ executors: { lanes, durationMs } }: Pick<StageView, "exe
   return (
     <figure class="tracks">
       {lanes.map((lane) => (
-        <LaneRow key={lane.executorId} lane={lane} scale={scale} maxLoad={maxLoad} />
+        <LaneRow
+          key={lane.executorId}
+          lane={lane}
+          scale={scale}
+          maxLoad={maxLoad}
+          maxPixels={chartPixels / lanes.length}
+        />
       ))}
       <div class="track-row">
         <span />

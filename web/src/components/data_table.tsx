@@ -1,5 +1,5 @@
 // Any of a run's tables. The analyzer says which columns there are; the URL holds the search, order and page.
-import type { ComponentChildren } from "preact";
+import { Fragment, type ComponentChildren } from "preact";
 import { useRun, useSource, useView } from "../data/source";
 import type { Cell, Column, TablePage } from "../data/views";
 import { count, quantity, words } from "../format";
@@ -67,13 +67,22 @@ function Rows({ page, cells = {}, isCulprit }: TableProps & { page: TablePage })
       </thead>
       <tbody>
         {rows.map((row, at) => (
-          <tr key={at} class={isCulprit?.(row) ? "culprit" : undefined}>
-            {columns.map((column) => (
-              <td key={column.key} class={isNumeric(column) ? "number" : undefined}>
-                {drawCell(column, row, cells)}
-              </td>
-            ))}
-          </tr>
+          <Fragment key={at}>
+            <tr class={isCulprit?.(row) ? "culprit" : undefined}>
+              {columns.map((column) => (
+                <td key={column.key} class={isNumeric(column) ? "number" : undefined}>
+                  {drawCell(column, row, cells)}
+                </td>
+              ))}
+            </tr>
+            {row.error && (
+              <tr class="row-error">
+                <td colSpan={columns.length}>
+                  <span class="two-lines">{row.error}</span>
+                </td>
+              </tr>
+            )}
+          </Fragment>
         ))}
       </tbody>
     </table>

@@ -54,7 +54,7 @@ export function Percentiles({ stage, brief, everything }: PercentilesProps) {
                   <td class="number">
                     <Ratio row={row} stage={stage} />
                   </td>
-                  {!brief && <td class="number">{quantity(row.total ?? 0, row.type)}</td>}
+                  {!brief && <td class="number">{row.total !== undefined && quantity(row.total, row.type)}</td>}
                 </>
               ) : (
                 <td colSpan={shown.length + (brief ? 1 : 2)}>

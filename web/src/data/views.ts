@@ -246,7 +246,8 @@ export interface PlanNode {
 export interface QueryView extends WithFindings {
   queryId: number;
   description: string;
-  label: string;
+  title: string;
+  longestStageId: number | null;
   details: string;
   error: string;
   planText: string;

@@ -2,7 +2,7 @@
 import { Status } from "../components/badges";
 import { Findings } from "../components/findings";
 import { Fold, Loaded, Notice, Panel } from "../components/layout";
-import { CodeBlock, Prose } from "../components/text";
+import { CodeBlock } from "../components/text";
 import { useView } from "../data/source";
 import type { QueryView } from "../data/views";
 import { counted, date, time } from "../format";
@@ -27,14 +27,13 @@ export function QueryPage({ path }: { path: string }) {
           <header class="page-header">
             <div>
               <h2 class="two-lines">
-                Query {query.queryId}: <Prose text={query.label || query.description} />
+                Query {query.queryId}: {query.title}
               </h2>
               <p class="dotted">
                 <Status status={query.status} />
                 <span>{time(query.durationMs)}</span>
                 <span>{counted(query.numJobs, "job")}</span>
                 <span>{date(query.startTimeEpoch)}</span>
-                {query.label && <span class="clipped">{query.description}</span>}
               </p>
             </div>
           </header>

@@ -5,7 +5,7 @@ import { Icon } from "../components/icon";
 import { Loaded, Notice, useTitle } from "../components/layout";
 import { RunContext, useRun, useSource, useView } from "../data/source";
 import type { Overview } from "../data/views";
-import { count, counted, date, words } from "../format";
+import { count, date, words } from "../format";
 import { link, runLink } from "../route";
 import { DiagnosisPage } from "./diagnosis";
 import { NotFound } from "./not_found";
@@ -64,10 +64,10 @@ function RunHeader({ overview, tab }: { overview: Overview; tab?: string }) {
   );
 }
 
-function LogWarnings({ overview: { warnings, completed } }: { overview: Overview }) {
+function LogWarnings({ overview: { warnings, completed }, tab }: { overview: Overview; tab?: string }) {
   return (
     <>
-      {!completed && (
+      {!completed && !tab && (
         <Notice tone="info">
           The log has no end: the application is still running, or its driver died. This is what it holds so far.
         </Notice>
@@ -76,7 +76,7 @@ function LogWarnings({ overview: { warnings, completed } }: { overview: Overview
         <Notice tone="warning">
           {warnings.map((warning) => (
             <p key={warning.kind}>
-              <b>Log warning.</b> {warning.message} <span class="muted">({counted(warning.count, "time")})</span>
+              <b>Log warning{warning.count > 1 && `, ${count(warning.count)} times`}.</b> {warning.message}
             </p>
           ))}
         </Notice>
@@ -105,7 +105,7 @@ function RunContent({ path }: { path: string[] }) {
       {(data) => (
         <>
           <RunHeader overview={data} tab={path[0]} />
-          <LogWarnings overview={data} />
+          <LogWarnings overview={data} tab={path[0]} />
           <Tab overview={data} path={path} />
         </>
       )}

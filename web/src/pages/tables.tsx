@@ -17,8 +17,6 @@ const linked = (href: string, text: string) => (
 
 const queryCell = (run: RunKey) => (row: Row) => linked(queryLink(run, Number(row.queryId)), String(row.queryId));
 
-const labelCell = (row: Row) => <Clipped text={plain(String(row.label))} />;
-
 const tasksCell = (row: Row) => (
   <>
     {Number(row.numFailedTasks) > 0 && <Badge tone="critical">{count(Number(row.numFailedTasks))} failed</Badge>}{" "}
@@ -31,7 +29,6 @@ export function JobsPage() {
   const run = useRun();
   const cells: CellDrawers = {
     description: (row) => linked(runLink(run, ["stages"], { job: Number(row.jobId) }), String(row.description)),
-    label: labelCell,
     queryId: queryCell(run),
   };
   return (
@@ -95,7 +92,6 @@ export function QueriesPage() {
   const run = useRun();
   const cells: CellDrawers = {
     description: (row) => linked(queryLink(run, Number(row.queryId)), String(row.description)),
-    label: labelCell,
     rule: (row) => <Badge tone={row.severity as Severity}>{words(String(row.rule))}</Badge>,
   };
   return (

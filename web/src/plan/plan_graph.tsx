@@ -1,6 +1,6 @@
 // The plan as a graph. Only the operators in view become elements, so its size does not matter.
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { count, stageName } from "../format";
+import { counted, stageName } from "../format";
 import { useCamera, type Camera } from "./camera";
 import { boxPath, edgePath, neighbour, nodeHeight, nodeWidth, type Layout, type Placed } from "./layout";
 
@@ -34,7 +34,7 @@ function Operator({ placed, selected, onSelect }: Omit<GraphProps, "layout"> & {
         <span class={node.aqe ? "clipped" : "two-lines"}>{node.caption}</span>
         {node.aqe && <span class={node.split ? "clipped aqe split" : "clipped aqe"}>AQE: {node.aqe}</span>}
       </button>
-      {node.rows !== null && placed.parent && <span class="edge-rows">{count(node.rows)} rows</span>}
+      {node.rows !== null && placed.parent && <span class="edge-rows">{counted(node.rows, "row")}</span>}
     </div>
   );
 }

@@ -79,8 +79,10 @@ function OperatorSearch({ nodes, current }: { nodes: PlanNode[]; current: number
   );
 }
 
-// With no operator asked for: the culprit, or else the join or grouping that the stage in question ran.
-function openingNode({ nodes, findings }: QueryView, stageId: string | undefined) {
+// With no operator asked for: the culprit, or else the join or grouping that the stage asked for, or the longest, ran.
+function openingNode({ nodes, findings, longestStageId }: QueryView, askedStage: string | undefined) {
+  const stageId =
+    askedStage ?? String(findings.find((finding) => finding.planNode !== null)?.stageId ?? longestStageId);
   const main = nodes.filter((node) => !node.minor);
   const ofStage = main.filter((node) => node.stages.some((stage) => String(stage.stageId) === stageId));
   const candidates = ofStage.length > 0 ? ofStage : main;
