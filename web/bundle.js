@@ -19,6 +19,7 @@ await build({
   minify: true,
   target: "es2022",
   logLevel: "warning",
+  logOverride: { "import-is-undefined": "error" },
 });
 for (const name of ["index.html", "icon.svg"]) await copyFile(join("src", name), join(folder, name));
 

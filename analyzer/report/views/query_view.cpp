@@ -40,8 +40,8 @@ class DrawnPlan {
       if (stage.query_id == query.id) add_stage(stage, run.profile_of(stage));
     }
     // In preorder, parents come before their children, so two passes do what recursion would.
-    for (NodeId id = 0; id < plan.size(); ++id) place(id);
     for (NodeId id = plan.size() - 1; id >= 0; --id) count_rows(id);
+    for (NodeId id = 0; id < plan.size(); ++id) place(id);
   }
 
   std::vector<DrawnNode> without_plumbing() && {
@@ -72,11 +72,15 @@ class DrawnPlan {
     const bool above_is_plumbing = above.kind == NodeKind::plumbing;
     node.parent = above_is_plumbing ? above.parent : above.id;
     node.main_parent = above_is_plumbing || above.minor ? above.main_parent : above.id;
-    node.minor = node.parent != no_node && node.finding == nullptr && is_minor(node.kind, at(node.parent).kind);
+    node.minor = node.parent != no_node && node.finding == nullptr && is_minor(node);
   }
 
-  static bool is_minor(NodeKind kind, NodeKind parent) {
+  bool is_minor(const DrawnNode& node) {
     using enum NodeKind;
+    const NodeKind kind = node.kind;
+    const NodeKind parent = at(node.parent).kind;
+    const NodeId input = plan_.input(node.id);
+    if (kind == filter) return node.rows && input != no_node && node.rows == at(input).rows;
     // Spark sorts for these on its own. Any other sort is one that the query asked for.
     if (kind == sort) return is_join(parent) || parent == window || parent == aggregate || parent == grouped_function;
     return kind == project || kind == shuffle_reader || kind == shuffle_source;

@@ -2,6 +2,7 @@
 
 #include "analyzer/diagnosis/rule.h"
 #include "analyzer/model/text.h"
+#include "analyzer/report/json_report.h"
 #include "analyzer/report/views/load_profile.h"
 #include "analyzer/report/views/shown_metrics.h"
 #include "analyzer/stats/percentiles.h"
@@ -18,30 +19,6 @@ std::optional<double> run_total(const ViewedRun& run, Metric metric) {
   double total = 0;
   for (const StageAttempt& stage : run.app.stages) total += static_cast<double>(total_of(stage, metric));
   return spec_of(metric).unit == Unit::nanoseconds ? total / 1e6 : total;
-}
-
-void write_run_heading(JsonWriter& json, const Application& app) {
-  json.field("id", app.id);
-  json.field("attemptId", app.attempt_id);
-  json.field("name", app.name);
-  json.field("user", app.user);
-  json.field("sparkVersion", app.spark_version);
-  json.field("completed", app.completed);
-  json.field("startTimeEpoch", app.start_ms);
-  json.field("durationMs", Period{app.start_ms, app.end_ms}.length_ms());
-}
-
-void write_log_gaps(JsonWriter& json, const ViewedRun& run) {
-  std::vector<std::string_view> not_reported;
-  for (const ShownMetric& shown : shown_metrics) {
-    if (!run.reports(shown.metric)) not_reported.push_back(shown.title);
-  }
-  json.field("notReported", not_reported);
-  json.objects("warnings", run.app.damage, [&](const Damage& damage) {
-    json.field("kind", spec_of(damage.kind).name);
-    json.field("count", damage.count);
-    json.field("message", describe(damage));
-  });
 }
 
 void write_run_counts(JsonWriter& json, const Application& app) {
@@ -136,7 +113,7 @@ void write_timeline(JsonWriter& json, const ViewedRun& run, Period shown) {
 
 void write_overview(JsonWriter& json, const ViewedRun& run) {
   json.object([&] {
-    write_run_heading(json, run.app);
+    write_identity(json, run.app);
     json.field("outcome", name_in(run_outcome_names, run.analysis.outcome));
     json.field("verdict", run.analysis.verdict);
     json.field("recoverableMs", run.analysis.recoverable_ms);
@@ -144,12 +121,8 @@ void write_overview(JsonWriter& json, const ViewedRun& run) {
     json.field("severity", severity ? std::optional(name_in(severity_names, *severity)) : std::nullopt);
     write_findings(json, findings_where(run, [](const Finding& /*finding*/) { return true; }));
     write_checked_rules(json, run.analysis);
-    json.objects("whatIf", run.analysis.what_if, [&](const WhatIf& what_if) {
-      json.field("slots", what_if.slots);
-      json.field("executors", what_if.executors);
-      json.field("durationMs", what_if.duration_ms);
-    });
-    write_log_gaps(json, run);
+    write_what_if(json, run.analysis);
+    write_log_quality(json, run.app);
     write_run_counts(json, run.app);
     write_run_totals(json, run);
     write_task_time(json, run);
@@ -160,12 +133,7 @@ void write_overview(JsonWriter& json, const ViewedRun& run) {
 
 void write_settings_view(JsonWriter& json, const ViewedRun& run) {
   json.object([&] {
-    json.objects("skewSettings", run.analysis.skew_settings, [&](const EffectiveSetting& setting) {
-      json.field("key", setting.key);
-      json.field("value", setting.value);
-      json.field("isDefault", setting.is_default);
-    });
-    json.field("settings", run.app.settings);
+    write_settings(json, run.app, run.analysis);
     json.field("environment", run.app.environment);
   });
 }

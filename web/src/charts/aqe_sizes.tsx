@@ -11,10 +11,5 @@ export function AqeSizesChart({ sizes }: { sizes: AqeSizes }) {
     { label: "Threshold", size: sizes.thresholdBytes, mark: "killed" },
   ];
   const max = Math.max(...rows.map((row) => row.size));
-  return (
-    <figure class="finding-picture">
-      <figcaption class="note">AQE splits a partition only if it is larger than both grey bars.</figcaption>
-      <Meters rows={rows.map((row) => ({ ...row, text: bytes(row.size), share: row.size / max }))} />
-    </figure>
-  );
+  return <Meters rows={rows.map((row) => ({ ...row, text: bytes(row.size), share: row.size / max }))} />;
 }

@@ -1,5 +1,4 @@
 // Findings: what happened, the evidence and its picture, then the fixes in the order to try them.
-import { AqeSizesChart } from "../charts/aqe_sizes";
 import { CauseChart } from "../charts/cause_chart";
 import { useRun, useView } from "../data/source";
 import { preference, useStore } from "../data/store";
@@ -56,10 +55,10 @@ function Facts({ finding }: { finding: Finding }) {
     Operator: operator && [joinType, operator].filter(Boolean).join(" "),
     Key: names(keys),
     "Hot value": hotKey != null && <code class="hot">{hotKey === "" ? '""' : hotKey}</code>,
-    Tables: names(tables),
     "Skewed side": skewedSide,
-    "Called from": callSite && names([callSite]),
     Confidence: finding.confidence,
+    Tables: names(tables),
+    "Called from": callSite && names([callSite]),
   };
   return (
     <dl class="facts">
@@ -121,7 +120,7 @@ function FindingBody({ finding, place }: { finding: Finding; place: Place }) {
               Open stage {stageName(stage)}
             </a>
           )}
-          {queryId !== null && place !== "query" && (
+          {queryId !== null && place === "run" && (
             <a class="button" href={queryLink(run, queryId, { node: finding.planNode })}>
               Show in plan
             </a>
@@ -130,11 +129,10 @@ function FindingBody({ finding, place }: { finding: Finding; place: Place }) {
         </div>
       </div>
       {stage && finding.cause && <StagePicture stage={stage} />}
-      {finding.aqeSizes && place === "stage" && <AqeSizesChart sizes={finding.aqeSizes} />}
       {(finding.census ?? finding.fixes.length > 0) && (
         <div class="fixes">
           {finding.fixes.map((fix, at) => (
-            <FixItem key={at} fix={fix} lead={`Fix ${at + 1}`} open={at === 0 && place === "run"} />
+            <FixItem key={at} fix={fix} lead={`Fix ${at + 1}`} open={at === 0} />
           ))}
           {finding.census && <FixItem fix={finding.census} lead="Confirm" />}
         </div>
@@ -143,7 +141,14 @@ function FindingBody({ finding, place }: { finding: Finding; place: Place }) {
   );
 }
 
-export function Findings({ of: { findings, numFindings }, place }: { of: WithFindings; place: Place }) {
+// A title that the verdict above has just given is not repeated.
+export function Findings({
+  of: { findings, numFindings, verdict },
+  place,
+}: {
+  of: WithFindings & { verdict?: string };
+  place: Place;
+}) {
   if (findings.length === 0) return null;
   return (
     <section class="findings" aria-label="Findings">
@@ -151,7 +156,7 @@ export function Findings({ of: { findings, numFindings }, place }: { of: WithFin
         <Fold
           key={`${finding.rule} ${finding.stageId ?? ""} ${at}`}
           class={`finding tone-${finding.severity}`}
-          open={at === 0 && finding.severity !== "info"}
+          open={at === 0 && place === "run" && finding.severity !== "info"}
           summary={
             <>
               <Badge tone={finding.severity}>
@@ -159,7 +164,9 @@ export function Findings({ of: { findings, numFindings }, place }: { of: WithFin
                 {words(finding.cause ?? finding.rule)}
               </Badge>
               <h2>
-                <Prose text={finding.title} />
+                <Prose
+                  text={at === 0 && verdict?.includes(finding.title) ? "Why, and what to do about it" : finding.title}
+                />
               </h2>
               {finding.lostMs > 0 && <span class="lost">about {time(finding.lostMs)} lost</span>}
             </>

@@ -32,7 +32,7 @@ export function Percentiles({ stage, brief, everything }: PercentilesProps) {
       <table class={brief ? "percentiles brief" : "percentiles"}>
         <thead>
           <tr>
-            <th scope="col">Per task</th>
+            <th scope="col">Successful tasks</th>
             {[...shown, "Max/median", ...(brief ? [] : ["Total"])].map((heading) => (
               <th key={heading} scope="col" class="number">
                 {heading}

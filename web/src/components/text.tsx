@@ -2,9 +2,14 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "./icon";
 
+// A line does not break between a number and its unit.
+const unbroken = (text: string) => text.replace(/(\d) (?=(?:ms|s|min|h|[KMGTP]iB|B)\b)/g, "$1\u00a0");
+
 // The analyzer puts names from the log between backticks.
 export function Prose({ text }: { text: string }) {
-  return <>{text.split(/`([^`]*)`/).map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : part))}</>;
+  return (
+    <>{text.split(/`([^`]*)`/).map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : unbroken(part)))}</>
+  );
 }
 
 export const plain = (prose: string) => prose.replaceAll("`", "");

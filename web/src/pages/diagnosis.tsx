@@ -114,10 +114,12 @@ function TaskTime({ overview: { taskMs, taskTime } }: Props) {
   );
 }
 
-function WhatIf({ overview: { whatIf } }: Props) {
+function WhatIf({ overview: { whatIf, timeline } }: Props) {
+  const ownSlots = Math.max(...timeline.slots);
   const longest = Math.max(...whatIf.map((row) => row.durationMs));
   const rows = whatIf.map((row) => ({
-    label: `${counted(row.executors, "executor")}, ${counted(row.slots, "slot")}`,
+    label: `${counted(row.executors, "executor")}, ${counted(row.slots, "slot")}${row.slots === ownSlots ? " (as run)" : ""}`,
+    mark: row.slots === ownSlots ? "task" : "killed",
     text: time(row.durationMs),
     share: row.durationMs / longest,
   }));

@@ -1,7 +1,7 @@
 // The list of runs, each with its true outcome, its cause in one line, and the time to be won back.
 import type { ComponentChildren } from "preact";
 import { percent } from "../charts/plot";
-import { Badge, CauseBadge, causes, Status } from "../components/badges";
+import { Badge, causes, Status } from "../components/badges";
 import { Filter, Pager, Search, SortHeader } from "../components/controls";
 import { DeleteRun } from "../components/delete_run";
 import { Empty, Loaded, Scrolling, useTitle } from "../components/layout";
@@ -16,8 +16,7 @@ function Diagnosis({ run }: { run: RunSummary }) {
   const { cause, severity, verdict } = run;
   return (
     <span class="two-lines" title={plain(verdict)}>
-      {cause ? <CauseBadge cause={cause} /> : severity && <Badge tone={severity}>{words(severity)}</Badge>}{" "}
-      <Prose text={verdict} />
+      {severity && <Badge tone={severity}>{words(cause ?? severity)}</Badge>} <Prose text={verdict} />
     </span>
   );
 }

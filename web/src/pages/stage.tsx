@@ -1,9 +1,10 @@
 // One stage attempt: its cause, the charts that show it, its percentiles, its failures and its tasks.
+import { AqeSizesChart } from "../charts/aqe_sizes";
 import { AttemptGrid } from "../charts/attempt_grid";
 import { Histogram, PartitionBars } from "../charts/bars";
 import { Lanes } from "../charts/lanes";
 import { Scatter } from "../charts/scatter";
-import { Badge, CauseBadge, Status } from "../components/badges";
+import { Badge, Status } from "../components/badges";
 import { Choices, Toggle } from "../components/controls";
 import { DataTable } from "../components/data_table";
 import { Findings } from "../components/findings";
@@ -29,7 +30,7 @@ function StageHeader({ stage }: Props) {
     <header class="page-header">
       <div>
         <h2>
-          Stage {stageName(stage)}: <Prose text={stage.label} /> {stage.cause && <CauseBadge cause={stage.cause} />}{" "}
+          Stage {stageName(stage)}: <Prose text={stage.label} />{" "}
           {stage.skewJoin && (
             <Badge tone="good">
               AQE skew join: {counted(stage.skewedPartitions, "partition")} in{" "}
@@ -72,7 +73,7 @@ function StageHeader({ stage }: Props) {
         )}
         {stage.queryId !== null && (
           <a class="button" href={queryLink(run, stage.queryId, { stage: stage.stageId })}>
-            Query {stage.queryId}
+            Show in plan
           </a>
         )}
       </div>
@@ -131,6 +132,21 @@ function PercentilePanel({ stage }: Props) {
   );
 }
 
+function AqePanel({ stage }: Props) {
+  const { aqeSizes, aqeExplanation } = stage.findings.find((finding) => finding.aqeSizes) ?? {};
+  if (!aqeSizes) return null;
+  return (
+    <Panel title="AQE's test for skew" note="It splits a partition only if that is larger than both grey bars.">
+      <AqeSizesChart sizes={aqeSizes} />
+      {aqeExplanation && (
+        <p>
+          <Prose text={aqeExplanation} />
+        </p>
+      )}
+    </Panel>
+  );
+}
+
 function Failures({ stage: { retries } }: Props) {
   const { total, partitions, errors } = retries;
   if (total === 0) return null;
@@ -177,6 +193,7 @@ function TaskPanels({ stage, path }: Props & { path: string }) {
         </Panel>
       </div>
       <PercentilePanel stage={stage} />
+      <AqePanel stage={stage} />
       <div class="columns wide-first">
         <Panel title="Executors" note={laneNote}>
           <Lanes executors={stage.executors} />

@@ -24,6 +24,7 @@ function Operator({ placed, selected, onSelect }: Omit<GraphProps, "layout"> & {
         class={`operator family-${node.family} ${tone}`}
         style={{ height: nodeHeight }}
         tabIndex={-1}
+        title={[node.name, node.caption, node.aqe].filter(Boolean).join("\n")}
         aria-pressed={placed === selected}
         onClick={() => onSelect(node.id)}
       >

@@ -58,8 +58,12 @@ const after = (ids: number[], current: number) => ids[(ids.indexOf(current) + 1)
 function OperatorSearch({ nodes, current }: { nodes: PlanNode[]; current: number }) {
   const [text, setText] = useState("");
   const wanted = text.trim().toLowerCase();
-  const mentionsIt = (node: PlanNode) => `${node.name} ${node.caption} ${node.text}`.toLowerCase().includes(wanted);
-  const matches = wanted ? nodes.filter(mentionsIt).map((node) => node.id) : [];
+  const idsWhere = (textOf: (node: PlanNode) => string) =>
+    nodes.filter((node) => wanted && textOf(node).toLowerCase().includes(wanted)).map((node) => node.id);
+  // What can be seen on the graph comes before what is only in an operator's arguments.
+  const matches = [
+    ...new Set([...idsWhere((node) => `${node.name} ${node.caption}`), ...idsWhere((node) => node.text)]),
+  ];
   return (
     <>
       <span class="note" role="status">
@@ -112,7 +116,7 @@ export function PlanPanel({ query }: { query: QueryView }) {
   const actions = (
     <>
       <OperatorSearch nodes={layout.placed.map((placed) => placed.node)} current={node.id} />
-      <Toggle label="Projections and sorts" on={withMinor} onChange={(on) => setParams({ all: on ? 1 : null })} />
+      <Toggle label="All operators" on={withMinor} onChange={(on) => setParams({ all: on ? 1 : null })} />
       {flagged.length > 0 && <button onClick={() => select(after(flagged, node.id))}>Next finding</button>}
     </>
   );
