@@ -52,4 +52,4 @@ export const stageName = ({ stageId, attemptId }: StageKey) =>
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 // "hot-key" and "FAILED" as "Hot key" and "Failed".
-export const words = (name: string) => (name === "gc" ? "GC" : capitalised(name.toLowerCase().replaceAll("-", " ")));
+export const words = (name: string) => capitalised(name.toLowerCase().replaceAll("-", " ").replace(/^gc\b/, "GC"));

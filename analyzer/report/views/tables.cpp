@@ -112,7 +112,9 @@ PagedTable stage_table(const ViewedRun& run) {
     const auto total = [run, metric = shown.metric](const StageAttempt& stage) {
       return run.reports(metric) ? TableCell(total_of(stage, metric)) : TableCell();
     };
-    table.add(shown.key, shown.title, bytes, total, true);
+    const bool any = std::ranges::any_of(
+        run.app.stages, [&](const StageAttempt& stage) { return is_worth_a_column(run, stage, shown); });
+    table.add(shown.key, any ? shown.title : "", bytes, total, true);
   }
   table.add("jobIds", "", id, [](const StageAttempt& stage) { return std::span(stage.job_ids); });
   table.add("queryId", "Query", id, [](const StageAttempt& stage) { return cell_of(stage.query_id); });
@@ -201,7 +203,6 @@ PagedTable task_table(const ViewedRun& run, const StageAttempt& stage) {
       {"host", "", text, [run, &tasks](std::size_t row) { return TableCell(run.executor_of(tasks, row).host); }},
       {"locality", "", text,
        [&tasks](std::size_t row) { return name_in(locality_names, tasks.get(TaskField::locality, row)); }},
-      {"launchTimeEpoch", "Launched", epoch, field(TaskField::launch_ms)},
   };
   for (const ShownMetric& shown : shown_metrics) {
     const auto value = [&tasks, metric = shown.metric, reported = run.reports(shown.metric)](std::size_t row) {
@@ -210,6 +211,7 @@ PagedTable task_table(const ViewedRun& run, const StageAttempt& stage) {
     table.columns.push_back({shown.key, is_worth_a_column(run, stage, shown) ? shown.title : "",
                              value_type_of(spec_of(shown.metric).unit), value, true});
   }
+  table.columns.push_back({"launchTimeEpoch", "Launched", epoch, field(TaskField::launch_ms)});
   table.columns.push_back({"error", "", text, [run, &tasks](std::size_t row) {
                              const TaskFailure* failure = run.failure_of(tasks, row);
                              if (failure == nullptr) return TableCell();

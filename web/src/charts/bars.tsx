@@ -37,7 +37,7 @@ export function PartitionBars({ partitions }: Pick<StageView, "partitions">) {
   const { title, type, max, median } = partitions.y;
   // A lone partition would otherwise be a block that fills the chart.
   const x: Scale = { title: "Partition", type: "count", max: Math.max(last + 1, 8) };
-  const y = withHeadroom(partitions.y);
+  const y = withHeadroom(partitions.y, 0.16);
   const tallest = bars.find((bar) => bar.y === max);
   const onLeft = along(x, tallest?.partition ?? 0) < 0.5;
   const largest = `Partition ${tallest?.partition ?? ""}: ${quantity(max, type)}`;
@@ -62,10 +62,9 @@ export function PartitionBars({ partitions }: Pick<StageView, "partitions">) {
         {tallest?.culprit && (
           <text
             class="callout"
-            x={across(x, tallest.partition + (onLeft ? perBar : 0))}
+            x={across(x, tallest.partition + (onLeft ? 0 : perBar))}
             y={down(y, max)}
-            dx={onLeft ? 6 : -8}
-            dy="0.9em"
+            dy={-6}
             text-anchor={onLeft ? "start" : "end"}
           >
             {largest}

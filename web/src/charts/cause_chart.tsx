@@ -14,12 +14,11 @@ export function CauseChart({ stage }: { stage: StageView }) {
 
   const plot = stage.plots[0];
   switch (stage.cause) {
-    case "slow-executor":
-      return plot ? <Scatter plot={plot} lanes={stage.executors.lanes} /> : <Lanes executors={stage.executors} />;
     case "row-explosion":
     case "gc":
     case "slow-task":
       return plot ? <Scatter plot={plot} /> : <Lanes executors={stage.executors} />;
+    case "slow-executor":
     case "warm-up":
     case "single-partition":
       return <Lanes executors={stage.executors} />;

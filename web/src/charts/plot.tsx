@@ -17,7 +17,7 @@ export const across = (scale: Scale, value: number) => percent(along(scale, valu
 export const down = (scale: Scale, value: number) => percent(1 - along(scale, value));
 
 // So that the largest mark is not drawn on the frame.
-export const withHeadroom = (scale: Scale): Scale => ({ ...scale, max: scale.max * 1.06 });
+export const withHeadroom = (scale: Scale, room = 0.06): Scale => ({ ...scale, max: scale.max * (1 + room) });
 
 const shortCounts = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const preciseNumbers = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });

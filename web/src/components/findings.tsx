@@ -3,7 +3,7 @@ import { CauseChart } from "../charts/cause_chart";
 import { useRun, useView } from "../data/source";
 import { preference, useStore } from "../data/store";
 import type { Finding, Fix, StageKey, StageView, WithFindings } from "../data/views";
-import { count, stageName, time, words } from "../format";
+import { capitalised, count, stageName, time, words } from "../format";
 import { link, queryLink, stageLink } from "../route";
 import { Badge } from "./badges";
 import { Choices } from "./controls";
@@ -34,12 +34,15 @@ function FixItem({ fix, lead, open }: { fix: Fix; lead: string; open?: boolean }
         </p>
         {snippet && (
           <>
-            <Choices
-              label="Language"
-              choices={fix.snippets.map(({ language }) => [language, languageNames[language] ?? language] as const)}
-              value={snippet.language}
-              onChange={(language) => preferredLanguage.set(language)}
-            />
+            {fix.snippets.length > 1 && (
+              <Choices
+                label="Language"
+                choices={fix.snippets.map(({ language }) => [language, languageNames[language] ?? language] as const)}
+                value={snippet.language}
+                onChange={(language) => preferredLanguage.set(language)}
+              />
+            )}
+            {fix.snippets.length === 1 && <span class="note">{languageNames[snippet.language]}</span>}
             <CodeBlock {...snippet} label={plain(fix.title)} />
           </>
         )}
@@ -56,7 +59,6 @@ function Facts({ finding }: { finding: Finding }) {
     Key: names(keys),
     "Hot value": hotKey != null && <code class="hot">{hotKey === "" ? '""' : hotKey}</code>,
     "Skewed side": skewedSide,
-    Confidence: finding.confidence,
     Tables: names(tables),
     "Called from": callSite && names([callSite]),
   };
@@ -126,6 +128,7 @@ function FindingBody({ finding, place }: { finding: Finding; place: Place }) {
             </a>
           )}
           <a href={link(["rules", finding.rule])}>About this rule</a>
+          <span class="note">{capitalised(finding.confidence)} confidence</span>
         </div>
       </div>
       {stage && finding.cause && <StagePicture stage={stage} />}

@@ -34,7 +34,7 @@ export function Percentiles({ stage, brief, everything }: PercentilesProps) {
           <tr>
             <th scope="col">Successful tasks</th>
             {[...shown, "Max/median", ...(brief ? [] : ["Total"])].map((heading) => (
-              <th key={heading} scope="col" class="number">
+              <th key={heading} scope="col" class={`number at-${heading.toLowerCase()}`}>
                 {heading}
               </th>
             ))}

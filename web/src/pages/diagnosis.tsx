@@ -8,7 +8,7 @@ import { Empty, Fold, Loaded, Panel, Stat } from "../components/layout";
 import { Prose } from "../components/text";
 import { useRun, useSource, useView } from "../data/source";
 import type { Overview, Timeline } from "../data/views";
-import { bytes, capitalised, count, counted, share, time } from "../format";
+import { bytes, capitalised, count, counted, share, time, words } from "../format";
 import { link, runLink, setParams, useRoute } from "../route";
 
 interface Props {
@@ -61,8 +61,12 @@ function TimelinePanel({ overview, timeline }: Props & { timeline: Timeline }) {
     if (period.to > period.from) setParams(period);
   };
   const step = (label: string, from: number, to: number) => <button onClick={() => zoom(from, to)}>{label}</button>;
+  const shareOf = (epoch: number) => (epoch - startTimeEpoch) / durationMs;
+  const firstShare = shareOf(stages[0]?.startTimeEpoch ?? 0);
+  const lastShare = shareOf(Math.max(...stages.map((stage) => (stage.startTimeEpoch ?? 0) + (stage.durationMs ?? 0))));
   const actions = service && (
     <>
+      {!zoomed && stages.length > 0 && lastShare - firstShare < 0.7 && step("Fit stages", firstShare, lastShare)}
       {step("Zoom in", 0.25, 0.75)}
       {zoomed && (
         <>
@@ -139,7 +143,9 @@ function Checked({ overview }: Props) {
         {quiet.map((rule) => (
           <li key={rule.id}>
             <Icon name="check" />
-            <a href={link(["rules", rule.id])}>{capitalised(rule.summary || rule.id)}</a>
+            <a href={link(["rules", rule.id])} title={capitalised(rule.summary)}>
+              {words(rule.id)}
+            </a>
           </li>
         ))}
       </ul>
