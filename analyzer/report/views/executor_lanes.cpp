@@ -1,5 +1,5 @@
 // When each executor ran a stage's tasks, and how quickly.
-#include <map>
+#include <tuple>
 
 #include "analyzer/report/views/load_profile.h"
 #include "analyzer/report/views/stage_view.h"
@@ -51,7 +51,7 @@ std::vector<ExecutorLane> lanes_of(const ViewedStage& viewed) {
 void write_lane_bars(JsonWriter& json, const ViewedStage& viewed, std::vector<std::uint32_t> rows, Period whole,
                      std::size_t max_tracks) {
   const TaskTable& tasks = viewed.stage.tasks;
-  std::ranges::stable_sort(rows, {}, [&](std::uint32_t row) { return tasks.get(TaskField::launch_ms, row); });
+  std::ranges::sort(rows, {}, [&](std::uint32_t row) { return std::pair(tasks.get(TaskField::launch_ms, row), row); });
   std::vector<std::int64_t> track_ends;
   json.objects("bars", rows, [&](std::uint32_t row) {
     const Period period = period_of_task(tasks, row);

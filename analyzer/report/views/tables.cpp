@@ -16,7 +16,7 @@ class RecordTable {
 
   // `read` is a member of the record, or a function of it.
   template <class Read>
-  void add(std::string_view key, std::string_view title, ValueType type, Read read, bool is_metric = false) {
+  void add(std::string_view key, std::string_view title, ValueType type, const Read& read, bool is_metric = false) {
     const auto cell = [&records = records_, read](std::size_t row) -> TableCell {
       return std::invoke(read, records[row]);
     };

@@ -81,14 +81,15 @@ const TaskFailure* ViewedRun::failure_of(const TaskTable& tasks, std::size_t row
 }
 
 std::vector<const StageAttempt*> stages_by_interest(const ViewedRun& run) {
-  std::vector<const StageAttempt*> stages;
+  std::vector<std::tuple<bool, std::int64_t, const StageAttempt*>> ranked;
   for (const StageAttempt& stage : run.app.stages) {
-    if (run.period_of(stage)) stages.push_back(&stage);
+    const bool untroubled = !run.profile_of(stage).cause && stage.status != StageStatus::failed;
+    if (const std::optional<Period> period = run.period_of(stage))
+      ranked.emplace_back(untroubled, -period->length_ms(), &stage);
   }
-  std::ranges::stable_sort(stages, std::greater(), [&](const StageAttempt* stage) {
-    const bool troubled = run.profile_of(*stage).cause || stage->status == StageStatus::failed;
-    return std::tuple(troubled, run.period_of(*stage)->length_ms());
-  });
+  std::ranges::sort(ranked);
+  std::vector<const StageAttempt*> stages(ranked.size());
+  std::ranges::transform(ranked, stages.begin(), [](const auto& rank) { return std::get<2>(rank); });
   return stages;
 }
 
