@@ -29,10 +29,33 @@ void Column::shrink_to_fit() {
   bytes_.shrink_to_fit();
 }
 
+// The common widths get loops of their own, which take one load a row and no shift.
+template <class Visit>
+void Column::for_each(Visit visit) const {
+  const auto loop = [&]<class Offset>(Offset offset) {
+    const std::uint8_t* const end = bytes_.data() + (std::size_t{size_} * sizeof offset);
+    const auto base = static_cast<std::uint64_t>(base_);
+    for (const std::uint8_t* next = bytes_.data(); next != end; next += sizeof offset) {
+      std::memcpy(&offset, next, sizeof offset);
+      visit(static_cast<std::int64_t>(base + static_cast<std::uint64_t>(std::int64_t{offset})));
+    }
+  };
+  if (width_ == 1) return loop(std::int8_t{});
+  if (width_ == 2) return loop(std::int16_t{});
+  if (width_ == 4) return loop(std::int32_t{});
+  for (std::size_t row = 0; row < size_; ++row) visit((*this)[row]);
+}
+
 std::vector<std::int64_t> Column::values() const {
-  std::vector<std::int64_t> all(size_);
-  for (std::size_t row = 0; row < size_; ++row) all[row] = (*this)[row];
+  std::vector<std::int64_t> all(size_, base_);
+  if (width_ > 0) for_each([next = all.data()](std::int64_t value) mutable { *next++ = value; });
   return all;
+}
+
+std::int64_t Column::saturated_sum() const {
+  std::int64_t sum = 0;
+  if (width_ > 0 || base_ != 0) for_each([&](std::int64_t value) { sum = saturating_add(sum, value); });
+  return sum;
 }
 
 }  // namespace skewscope

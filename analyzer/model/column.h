@@ -39,6 +39,7 @@ class Column {
 
   void shrink_to_fit();
   std::vector<std::int64_t> values() const;
+  std::int64_t saturated_sum() const;
 
   bool operator==(const Column& other) const { return values() == other.values(); }
 
@@ -51,6 +52,8 @@ class Column {
     return static_cast<std::uint64_t>(static_cast<std::int64_t>(raw << unused_bits) >> unused_bits);
   }
 
+  template <class Visit>
+  void for_each(Visit visit) const;
   void make_room(std::uint64_t offset);
 
   std::vector<std::uint8_t> bytes_;

@@ -31,6 +31,14 @@ bool TaskTable::reports(Metric metric, std::size_t row) const {
   return (static_cast<MetricSet>(get(TaskField::missing, row)) & sources_of(metric)) == 0;
 }
 
+[[gnu::flatten]] std::vector<std::int64_t> TaskTable::values(Metric metric) const {
+  if (index_of(metric) < logged_metric_count) return column(metric).values();
+  if (metric == Metric::duration_ms) return column(TaskField::duration_ms).values();
+  std::vector<std::int64_t> all(size());
+  for (std::size_t row = 0; row < all.size(); ++row) all[row] = derive(metric, row);
+  return all;
+}
+
 std::int64_t TaskTable::derive(Metric metric, std::size_t row) const {
   switch (metric) {
     case Metric::duration_ms:

@@ -70,6 +70,8 @@ struct TaskTable {
     return index_of(metric) < logged_metric_count ? column(metric)[row] : derive(metric, row);
   }
   bool reports(Metric metric, std::size_t row) const;
+  // What get() gives for each row, at a fraction of the cost.
+  std::vector<std::int64_t> values(Metric metric) const;
 
   bool operator==(const TaskTable&) const = default;
 

@@ -57,9 +57,15 @@ void narrow_to_ranks(std::vector<std::int64_t>& values, std::vector<std::size_t>
   values.resize(kept);
 }
 
+// Whether the metric is its logged sources added up.
+bool is_a_sum(Metric metric) { return sources_of(metric) != 0 && metric != Metric::scheduler_delay_ms; }
+
 bool is_constant(const TaskTable& tasks, Metric metric) {
-  if (index_of(metric) < logged_metric_count) return tasks.column(metric).is_constant();
-  return metric == Metric::getting_result_ms && tasks.column(TaskField::getting_result_ms).is_constant();
+  if (metric == Metric::getting_result_ms) return tasks.column(TaskField::getting_result_ms).is_constant();
+  for (MetricSet sources = sources_of(metric); sources != 0; sources &= sources - 1) {
+    if (!tasks.column(static_cast<Metric>(std::countr_zero(sources))).is_constant()) return false;
+  }
+  return is_a_sum(metric);
 }
 
 }  // namespace
@@ -71,7 +77,11 @@ std::vector<std::int64_t> percentiles(std::vector<std::int64_t>& values, std::sp
   for (const double quantile : quantiles) ranks.push_back(rank_of(quantile, values.size()));
 
   constexpr std::size_t min_values_to_count = 48;
-  if (values.size() >= min_values_to_count) narrow_to_ranks(values, ranks);
+  // One outlier can leave nearly all values in one bucket, so the counting goes on for as long as it helps.
+  for (std::size_t before = SIZE_MAX; values.size() >= min_values_to_count && values.size() < before;) {
+    before = values.size();
+    narrow_to_ranks(values, ranks);
+  }
 
   std::vector<std::int64_t> picked;
   picked.reserve(ranks.size());
@@ -90,11 +100,12 @@ std::int64_t percentile(std::vector<std::int64_t> values, double quantile) {
 }
 
 std::vector<std::uint32_t> successful_rows(const TaskTable& tasks) {
-  std::vector<std::uint32_t> rows;
-  rows.reserve(tasks.size());
-  for (std::uint32_t row = 0; row < tasks.size(); ++row) {
-    if (tasks.status(row) == TaskStatus::success) rows.push_back(row);
-  }
+  std::vector<std::uint32_t> rows(tasks.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  if (rows.empty() || (tasks.column(TaskField::status).is_constant() && tasks.status(0) == TaskStatus::success))
+    return rows;
+  std::erase_if(rows, [&](std::uint32_t row) { return tasks.status(row) != TaskStatus::success; });
+
   return rows;
 }
 
@@ -102,6 +113,7 @@ std::vector<std::int64_t> values_of(const TaskTable& tasks, Metric metric, std::
   if (rows.empty()) return {};
   const bool all_alike = tasks.column(TaskField::missing).is_constant();
   if (all_alike && !tasks.reports(metric, 0)) return {};
+  if (all_alike && rows.size() == tasks.size()) return tasks.values(metric);
   std::vector<std::int64_t> values(rows.size());
   auto next = values.begin();
   for (const std::uint32_t row : rows) {
@@ -134,6 +146,11 @@ std::int64_t total_of(const StageAttempt& stage, Metric metric) {
   if (tasks.size() == 0 || (is_constant(tasks, metric) && tasks.get(metric, 0) == 0)) return 0;
   const Column& late = tasks.column(TaskField::late);
   std::int64_t total = 0;
+  if (late.is_constant() && late[0] == 0 && is_a_sum(metric)) {
+    for (MetricSet sources = sources_of(metric); sources != 0; sources &= sources - 1)
+      total = saturating_add(total, tasks.column(static_cast<Metric>(std::countr_zero(sources))).saturated_sum());
+    return total;
+  }
   for (std::size_t row = 0; row < tasks.size(); ++row) {
     if (late[row] == 0) total = saturating_add(total, tasks.get(metric, row));
   }

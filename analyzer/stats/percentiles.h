@@ -32,7 +32,7 @@ std::optional<TaskSummary> summarise_tasks(const StageAttempt& stage, std::span<
 
 std::vector<std::uint32_t> successful_rows(const TaskTable& tasks);
 
-// The values of those rows that reported the metric.
+// The values of those rows that reported the metric, in no particular order. No row may come twice.
 std::vector<std::int64_t> values_of(const TaskTable& tasks, Metric metric, std::span<const std::uint32_t> rows);
 
 // Over every task that Spark counts in a stage's totals: failed, killed and speculative ones too.

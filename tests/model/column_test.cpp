@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <numeric>
 #include <random>
 
 #include "analyzer/model/tasks.h"
@@ -22,6 +23,7 @@ TEST_CASE("a column gives back what was put in, however it has to widen") {
       if (row % 97 == 0) column.shrink_to_fit();
     }
     CHECK(column.values() == expected);
+    CHECK(column.saturated_sum() == std::accumulate(expected.begin(), expected.end(), std::int64_t{0}, saturating_add));
     CHECK(column.is_constant() == (max_bits == 0));
     CHECK(column[expected.size()] == 0);
   }
@@ -48,8 +50,8 @@ TEST_CASE("derived metrics follow Spark's arithmetic, and are missing when a sou
   row[TaskField::missing] = static_cast<std::int64_t>(bit_of(Metric::local_bytes));
   tasks.push_back(row);
 
-  CHECK(tasks.get(Metric::scheduler_delay_ms, 0) == 15);
-  CHECK(tasks.get(Metric::scheduler_delay_ms, 1) == 0);
+  CHECK(tasks.values(Metric::scheduler_delay_ms) == std::vector<std::int64_t>{15, 0});
+
   CHECK(tasks.get(Metric::shuffle_read_bytes, 0) == 42);
   CHECK(tasks.reports(Metric::shuffle_read_bytes, 0));
   CHECK_FALSE(tasks.reports(Metric::shuffle_read_bytes, 1));
