@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "analyzer/diagnosis/aqe.h"
 #include "analyzer/diagnosis/causes/held_up_stages.h"
@@ -52,6 +53,11 @@ std::string verdict_of(const Run& run, const Analysis& analysis) {
 
 Analysis analyze(const Application& app, const Thresholds& thresholds) {
   Run run(app);
+  // The replays need no finding, and on a large run take as long as the rules do.
+  constexpr double tasks_worth_a_thread = 20'000;
+  const bool is_large = std::transform_reduce(run.stages().begin(), run.stages().end(), 0.0, std::plus(),
+                                              std::mem_fn(&RunStage::tasks_run)) >= tasks_worth_a_thread;
+  auto what_if = std::async(is_large ? std::launch::async : std::launch::deferred, what_if_executors, std::cref(run));
   Analysis analysis{.outcome = outcome_of(app), .findings = explain_held_up_stages(run, thresholds)};
   for (const Rule& rule : all_rules()) {
     if (!thresholds.is_enabled(rule.id)) continue;
@@ -63,7 +69,7 @@ Analysis analyze(const Application& app, const Thresholds& thresholds) {
   analysis.verdict = verdict_of(run, analysis);
   analysis.stages = profile_stages(run);
   analysis.joins = join_decisions(run);
-  analysis.what_if = what_if_executors(run);
+  analysis.what_if = what_if.get();
   const auto worst_query = analysis.findings.empty() ? std::nullopt : analysis.findings.front().query_id;
   analysis.skew_settings = run.settings(worst_query ? app.find_query(*worst_query) : nullptr).skew_settings();
   return analysis;

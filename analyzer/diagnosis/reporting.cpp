@@ -37,11 +37,28 @@ std::string call_site_of(const RunStage& stage) {
   if (stage.query != nullptr) {
     for (const auto line : std::views::split(stage.query->details.view(), '\n')) {
       const std::string_view frame(line.begin(), line.end());
-      if (frame.ends_with(')') && !is_framework_frame(frame)) return first_line(frame, max_bytes);
+      if (!frame.ends_with(')') || is_framework_frame(frame)) continue;
+      // The Scala shell's wrapper classes say nothing.
+      const std::size_t place = frame.rfind('(') + 1;
+      return first_line(contains(frame, "$$iw") ? frame.substr(place, frame.size() - place - 1) : frame, max_bytes);
     }
-    if (names_user_code(stage.query->description.view())) return first_line(stage.query->description.view(), max_bytes);
+    // Several lines are a notebook's cell or a SQL text, whose first line does not identify it.
+    const std::string_view description = stage.query->description.view();
+    if (names_user_code(description) && !contains(description, "\n")) return first_line(description, max_bytes);
   }
   return names_user_code(stage.main->name.view()) ? first_line(stage.main->name.view(), max_bytes) : "";
+}
+
+// Stages that ran side by side lose their time together.
+double apart_share(const std::vector<const RunStage*>& stages) {
+  if (stages.size() == 1) return 1;
+  std::vector<std::pair<double, double>> spans;
+  double total_ms = 0;
+  for (const RunStage* stage : stages) {
+    spans.emplace_back(stage->start_ms, stage->end_ms);
+    total_ms += stage->end_ms - stage->start_ms;
+  }
+  return share_of(covered_ms(std::move(spans)), total_ms);
 }
 
 }  // namespace
@@ -72,6 +89,9 @@ std::vector<Recurrence> fold_repeats(std::vector<StageLoss> losses) {
     }
     first = last;
   }
+  for (Recurrence& recurrence : folded)
+    recurrence.total_lost_ms =
+        std::max(recurrence.worst.lost_ms, recurrence.total_lost_ms * apart_share(recurrence.stages));
   std::ranges::stable_sort(folded, std::greater(), &Recurrence::total_lost_ms);
   return folded;
 }
@@ -106,8 +126,9 @@ void report_stages(const Run& run, const RuleOptions& options, std::vector<Stage
   folded.resize(std::min(folded.size(), max_findings));
   for (const Recurrence& recurrence : folded) {
     const double lost_ms = std::min(recurrence.total_lost_ms, run.busy_ms());
-    const auto severity = severity_of(run, options, lost_ms);
-    if (!severity) break;
+    auto severity = severity_of(run, options, lost_ms);
+    if (!severity && recurrence.worst.always_noted) severity = Severity::info;
+    if (!severity) continue;
     Finding finding = stage_finding(*recurrence.worst.stage, options.rule());
     finding.severity = *severity;
     finding.confidence = Confidence::medium;

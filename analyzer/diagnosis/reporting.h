@@ -28,6 +28,7 @@ std::optional<Severity> severity_of(const Run& run, const RuleOptions& options, 
 struct StageLoss {
   const RunStage* stage = nullptr;
   double lost_ms = 0;
+  bool always_noted = false;  // worth a note however little it lost
 };
 
 // One stage, or the worst of many that do the same work, as in a loop or a stream.

@@ -84,6 +84,7 @@ std::vector<Rule> make_rules() {
        check_gc_pressure},
       {"tiny-tasks", "So many short tasks that their overhead dominates",
        graded({{"max_task_ms", 200, "The median task's time, below which overhead is most of it."},
+               {"max_rows", 20'000, "Rows in and out of a task. More are real work, however quick."},
                {"min_waves", 50, "Tasks for each slot."}},
               5000, 0.1),
        check_tiny_tasks},

@@ -179,12 +179,7 @@ void Run::measure_busy_time() {
   for (const StageAttempt& attempt : app_->stages) {
     if (attempt.tasks.size() > 0) spans.push_back(span_of(attempt));
   }
-  std::ranges::sort(spans);
-  double covered_to_ms = spans.empty() ? 0 : spans.front().first;
-  for (const auto& [start_ms, end_ms] : spans) {
-    busy_ms_ += std::max(0.0, end_ms - std::max(start_ms, covered_to_ms));
-    covered_to_ms = std::max(covered_to_ms, end_ms);
-  }
+  busy_ms_ = covered_ms(std::move(spans));
 }
 
 void Run::link_producers() {

@@ -31,6 +31,18 @@ inline double typical_of(std::vector<double> values) {
   return *middle;
 }
 
+// How much time the spans cover together.
+inline double covered_ms(std::vector<std::pair<double, double>> spans) {
+  std::ranges::sort(spans);
+  double total_ms = 0;
+  double covered_to_ms = spans.empty() ? 0 : spans.front().first;
+  for (const auto& [start_ms, end_ms] : spans) {
+    total_ms += std::max(0.0, end_ms - std::max(start_ms, covered_to_ms));
+    covered_to_ms = std::max(covered_to_ms, end_ms);
+  }
+  return total_ms;
+}
+
 // Task time as a fixed cost plus a cost for each row or byte.
 struct TaskCost {
   double fixed_ms = 0;

@@ -39,7 +39,7 @@ void infer_unfinished(const StageTasks& tasks, Load& load) {
   double read = 0;
   for (std::size_t at = 0; at < tasks.partitions.size(); ++at) {
     const Partition& partition = tasks.partitions[at];
-    if (partition.succeeded()) {
+    if (partition.succeeded) {
       ++finished;
       read += std::max(0.0, load.amounts[at]);
     } else if (partition.memory_deaths > 1 || (partition.memory_deaths == 0 && partition.ms > 3 * tasks.typical_ms &&
@@ -78,10 +78,6 @@ const Load& more_uneven(const std::array<Load, 2>& loads, std::size_t position) 
   return by_bytes || loads[0].amounts[position] <= 0 ? loads[1] : loads[0];
 }
 
-void sort_longest_first(const StageTasks& tasks, std::vector<std::size_t>& positions) {
-  std::ranges::stable_sort(positions, std::greater(), [&](std::size_t at) { return tasks.partitions[at].ms; });
-}
-
 // The partitions that are both large and slow; none unless their size is what made them slow.
 std::vector<std::size_t> heavy_stragglers(const StageTasks& tasks, const Load& load, const RuleOptions& options) {
   const double min_ratio = options["min_data_ratio"];
@@ -90,15 +86,14 @@ std::vector<std::size_t> heavy_stragglers(const StageTasks& tasks, const Load& l
     if (ratio_of(load, at) >= min_ratio && tasks.partitions[at].ms >= 1.5 * tasks.typical_ms) heavy.push_back(at);
   }
   if (heavy.empty()) return {};
-  sort_longest_first(tasks, heavy);
+  tasks.keep_worst(heavy);
   const Partition& worst = tasks.partitions[heavy.front()];
   const double time_ratio = worst.ms / std::max(tasks.typical_ms, 1.0);
   if (time_ratio < options["min_time_ratio"]) return {};
 
   std::vector<double> as_large_ms;
   for (std::size_t at = 0; at < load.amounts.size(); ++at) {
-    if (at != heavy.front() && load.amounts[at] >= 0.7 * load.amounts[heavy.front()] &&
-        tasks.partitions[at].succeeded())
+    if (at != heavy.front() && load.amounts[at] >= 0.7 * load.amounts[heavy.front()] && tasks.partitions[at].succeeded)
       as_large_ms.push_back(tasks.partitions[at].ms);
   }
   if (!as_large_ms.empty() && std::ranges::max(as_large_ms) * 3 < worst.ms) return {};
@@ -144,7 +139,7 @@ std::optional<Holdup> find_memory_deaths(const StageTasks& tasks, const std::arr
     const Partition& partition = partitions[at];
     if (partition.memory_deaths == 0) continue;
     // One that went through at last with no more data than the others only stood next to the culprit.
-    if (is_large(at) || (partition.memory_deaths > 1 && !partition.succeeded())) dying.push_back(at);
+    if (is_large(at) || (partition.memory_deaths > 1 && !partition.succeeded)) dying.push_back(at);
   }
   // Where most partitions die, memory is short for all.
   if (dying.empty() || std::ranges::count_if(partitions, &Partition::succeeded) < 2 * std::ssize(dying))
@@ -196,7 +191,7 @@ bool plans_one_task(const StageTasks& tasks, double bytes) {
 std::optional<Holdup> find_single_partition(const StageTasks& tasks, const std::array<Load, 2>& loads) {
   if (tasks.stage.partitions() != 1 || tasks.stage.slots < 2) return std::nullopt;
   Load rows = loads[0];
-  if (!tasks.partitions.front().succeeded() && tasks.reads_shuffle) {
+  if (!tasks.partitions.front().succeeded && tasks.reads_shuffle) {
     rows.amounts.front() = written_for(tasks.stage, true);
     rows.inferred = true;
   }
@@ -243,7 +238,7 @@ std::optional<Holdup> find_few_keys(const StageTasks& tasks, const std::array<Lo
   const bool fills_cluster = real(filled.size()) >= std::max(10.0, std::min(tasks.stage.slots, 30.0));
   if ((fills_cluster && most_rows >= 5 * typical_of(filled_rows)) || most_rows < options["min_rows"])
     return std::nullopt;
-  sort_longest_first(tasks, filled);
+  std::ranges::stable_sort(filled, std::greater(), [&](std::size_t at) { return tasks.partitions[at].ms; });
   if (empty_share > 0 && tasks.partitions[filled.front()].ms < 2 * tasks.typical_ms) return std::nullopt;
   Holdup holdup{.cause = Cause::few_keys, .culprits = std::move(filled), .load = rows};
   spread_over_slots(tasks, holdup);

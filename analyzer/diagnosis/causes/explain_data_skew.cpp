@@ -30,8 +30,9 @@ std::string title_of(const SkewCase& skew, double waited_ms) {
   const Holdup& holdup = skew.holdup;
   const Load& load = holdup.load;
   const std::string subject = stage_subject(skew.stage(), skew.culprit.node);
-  const bool is_running = skew.worst().timed.status() == TaskStatus::running && !skew.worst().succeeded();
-  const std::string waited = fmt::format("{} {}", is_running ? "has so far waited" : "waited", human_time(waited_ms));
+  const bool is_running = skew.worst().timed.status() == TaskStatus::running && !skew.worst().succeeded;
+  const std::string waited =
+      is_running ? "has been waiting " + human_time(skew.worst().ms) : "waited " + human_time(waited_ms);
   const std::string worst_amount = amount_in_words(load, load.amounts[holdup.worst()]);
   if (holdup.out_of_memory) {
     return fmt::format("{} ran out of memory {} on {}.", subject, counted(skew.worst().memory_deaths, "time"),
@@ -47,17 +48,19 @@ std::string title_of(const SkewCase& skew, double waited_ms) {
   }
   if (holdup.cause == Cause::row_explosion)
     return fmt::format("{} {} for one task that produced {}.", subject, waited, worst_amount);
-  return fmt::format("{} {} for {} that {} {} of the {}.", subject, waited, culprits_in_words(holdup),
-                     load.is_output ? "produced" : "read", human_share(culprits_share(skew)),
-                     load.in_rows ? "rows" : "bytes");
+  std::string_view verb = load.is_output ? "produced" : "read";
+  if (load.inferred) verb = "got about";
+  return fmt::format("{} {} for {} that {} {} of the {}.", subject, waited, culprits_in_words(holdup), verb,
+                     human_share(culprits_share(skew)), load.in_rows ? "rows" : "bytes");
 }
 
 std::string key_sentence(const SkewCase& skew) {
-  if (skew.hot_key) {
-    return fmt::format(
-        "That partition is where {} lands, so it is probably the hot key. An ordinary key would match a placeholder "
-        "by chance 1 time in {}.",
-        placeholder_in_words(*skew.hot_key), human_count(1 / skew.hot_key->coincidence));
+  if (const auto& key = skew.hot_key) {
+    return sentences(
+        {fmt::format("That partition is where {} lands, so it is probably the hot key.", placeholder_in_words(*key)),
+         key->rivals.empty() ? "" : fmt::format("The log cannot rule out {}.", named_list(key->rivals)),
+         fmt::format("An ordinary key would match a placeholder by chance 1 time in {}.",
+                     human_count(1 / key->coincidence))});
   }
   if (skew.culprit.shuffle.partitioning.scheme == Partitioning::Scheme::range)
     return "Many rows have the same sort key, and equal keys cannot be cut into ranges.";
@@ -83,6 +86,11 @@ std::string cause_in_words(const SkewCase& skew) {
         return fmt::format("The input cannot be split, so one of {} did all the work.", slots);
       return fmt::format("The plan asks for one partition, so one of {} did all the work.", slots);
     case Cause::uneven_input:
+      if (!load.is_output && load.typical == 0) {
+        return fmt::format("{} of the {} held no row, as when files have only a few large row groups.",
+                           human_count(real(std::ranges::count(load.amounts, 0.0))),
+                           counted(real(load.amounts.size()), "split"));
+      }
       return load.is_output
                  ? "The tasks read about the same, but nearly all the rows that get past the filter are in one split."
                  : "One file or split is far larger than the rest.";

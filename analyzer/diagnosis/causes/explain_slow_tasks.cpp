@@ -99,10 +99,13 @@ Finding explain_slow_tasks(const StageTasks& tasks, const Holdup& holdup, double
   } else if (holdup.cause == Cause::warm_up) {
     finding.title = fmt::format("{} {} that ran first on {}.", waited, culprits_in_words(holdup),
                                 holdup.culprits.size() == 1 ? "its executor" : "their executors");
-    finding.explanation = sentences(
-        {"Later tasks on the same executors were quick, so the time went into something done once: loading code, "
-         "a model or a broadcast, or opening connections.",
-         not_skew});
+    finding.explanation =
+        sentences({"Only first tasks were slow, so the time went into something done once: loading code, "
+                   "a model or a broadcast, or opening connections.",
+                   not_skew});
+    if (worst[Metric::deserialize_ms] >= worst[Metric::duration_ms] / 4)
+      finding.evidence.push_back(
+          fmt::format("It spent {} fetching and deserialising its code.", human_time(worst[Metric::deserialize_ms])));
     finding.fixes = {{.kind = "load-less",
                       .title = "Make the start-up cheaper, or pay for it less often",
                       .explanation = "Shrink what each executor loads, and keep executors alive between stages. More "

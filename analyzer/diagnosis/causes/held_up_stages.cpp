@@ -42,6 +42,21 @@ void weaken_for_coverage(const RunStage& stage, Finding& finding) {
   finding.evidence.push_back(fmt::format("The log shows only {} of this stage's tasks.", human_share(coverage)));
 }
 
+bool is_stuck(const StageTasks& tasks, const Holdup& holdup) {
+  return holdup.load.inferred && tasks.stage.attempts.back().status == StageStatus::active;
+}
+
+// A hot task that spans most of its stage sets a floor under it, even while the other tasks still cover much of that
+// time. So half its delay counts towards the severity; if it is still running, all of it.
+double weight_ms(const StageTasks& tasks, const Holdup& holdup, double lost_ms) {
+  const Partition& worst = tasks.partitions[holdup.worst()];
+  if (!is_data_skew(holdup.cause) || worst.ms < tasks.stage.wall_ms / 2 || worst.ms < 5 * tasks.typical_ms)
+    return lost_ms;
+  const double delay_ms = worst.ms - tasks.typical_ms;
+  if (is_stuck(tasks, holdup)) return std::max(lost_ms, delay_ms);
+  return lost_ms >= min_stage_loss_ms && holdup.culprits.size() < 5 ? std::max(lost_ms, delay_ms / 2) : lost_ms;
+}
+
 std::optional<Finding> explain(const Run& run, const Thresholds& thresholds, const Recurrence& recurrence) {
   const RunStage& stage = *recurrence.worst.stage;
   const StageTasks tasks = tasks_of(run, stage, thresholds);
@@ -51,14 +66,12 @@ std::optional<Finding> explain(const Run& run, const Thresholds& thresholds, con
   const double waited_ms = holdup.out_of_memory
                                ? holdup.lost_ms
                                : std::clamp(forecast.gain_ms({.task_ms = holdup.even_ms}), 0.0, holdup.lost_ms);
-  const double lost_ms = std::min(recurrence.total_lost_ms * share_of(waited_ms, holdup.lost_ms), run.duration_ms());
-  std::optional<Severity> severity = severity_of(run, tasks.options(holdup.cause), lost_ms);
+  const double lost_ms =
+      recurrence.stages.size() == 1 ? waited_ms : recurrence.total_lost_ms * share_of(waited_ms, holdup.lost_ms);
+  std::optional<Severity> severity = severity_of(run, tasks.options(holdup.cause), weight_ms(tasks, holdup, lost_ms));
   if (holdup.out_of_memory)
     severity = stage.attempts.back().status == StageStatus::complete ? std::max(severity, {Severity::warning})
                                                                      : Severity::critical;
-  // A stage that is stuck on a hot partition will lose more than it has yet.
-  const bool is_stuck = holdup.load.inferred && stage.attempts.back().status == StageStatus::active;
-  if (is_stuck && severity) severity = std::max(*severity, Severity::warning);
   if (!severity) return std::nullopt;
 
   Finding finding = is_data_skew(holdup.cause) ? explain_data_skew(tasks, holdup, forecast, waited_ms)
@@ -67,7 +80,7 @@ std::optional<Finding> explain(const Run& run, const Thresholds& thresholds, con
   finding.cause = holdup.cause;
   finding.severity = *severity;
   finding.confidence = holdup.confidence;
-  finding.lost_ms = rounded(lost_ms);
+  finding.lost_ms = rounded(is_stuck(tasks, holdup) ? weight_ms(tasks, holdup, lost_ms) : lost_ms);
   finding.stage = tasks.partitions[holdup.worst()].timed.attempt->key;
   constexpr std::size_t max_task_ids = 20;
   for (const std::size_t at : std::span(holdup.culprits).first(std::min(holdup.culprits.size(), max_task_ids)))
@@ -89,8 +102,9 @@ std::vector<Finding> explain_held_up_stages(Run& run, const Thresholds& threshol
   std::array<std::vector<StageLoss>, cause_names.size()> losses;
   std::vector<const RunStage*> died;
   for (const RunStage* stage : stages_worth_a_look(run, thresholds)) {
-    const auto holdup = find_holdup(tasks_of(run, *stage, thresholds));
-    if (!holdup || (holdup->lost_ms < min_stage_loss_ms && !holdup->out_of_memory)) continue;
+    const StageTasks tasks = tasks_of(run, *stage, thresholds);
+    const auto holdup = find_holdup(tasks);
+    if (!holdup || (weight_ms(tasks, *holdup, holdup->lost_ms) < min_stage_loss_ms && !holdup->out_of_memory)) continue;
     losses.at(static_cast<std::size_t>(holdup->cause)).push_back({stage, holdup->lost_ms});
     if (holdup->out_of_memory) died.push_back(stage);
   }
@@ -98,13 +112,10 @@ std::vector<Finding> explain_held_up_stages(Run& run, const Thresholds& threshol
 
   std::vector<Finding> findings;
   for (std::size_t cause = 0; cause < losses.size(); ++cause) {
-    const RuleOptions options(thresholds, cause_names.at(cause));
-    if (!thresholds.is_enabled(options.rule())) continue;
+    if (!thresholds.is_enabled(cause_names.at(cause))) continue;
     std::size_t explained = 0;
     for (const Recurrence& recurrence : fold_repeats(std::move(losses.at(cause)))) {
-      const bool may_matter = std::ranges::binary_search(died, recurrence.worst.stage) ||
-                              severity_of(run, options, recurrence.total_lost_ms);
-      if (!may_matter || explained++ >= max_findings_per_cause) continue;
+      if (explained++ >= max_findings_per_cause && !std::ranges::binary_search(died, recurrence.worst.stage)) continue;
       auto finding = explain(run, thresholds, recurrence);
       if (!finding) continue;
       for (const RunStage* stage : recurrence.stages)

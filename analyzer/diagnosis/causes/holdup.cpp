@@ -60,6 +60,14 @@ std::vector<double> StageTasks::durations() const {
   return all;
 }
 
+void StageTasks::keep_worst(std::vector<std::size_t>& positions) const {
+  const auto delay_ms = [&](std::size_t at) { return partitions[at].ms - typical_ms; };
+  std::ranges::stable_sort(positions, std::greater(), delay_ms);
+  const double least_ms =
+      positions.empty() ? 0 : std::min(delay_ms(positions.front()) / 8, delay_ms(positions.front()));
+  std::erase_if(positions, [&](std::size_t at) { return delay_ms(at) < least_ms; });
+}
+
 StageTasks tasks_of(const Run& run, const RunStage& stage, const Thresholds& thresholds) {
   StageTasks tasks{.run = run, .stage = stage, .thresholds = thresholds, .partitions = partitions_of(run, stage)};
   if (tasks.partitions.empty()) return tasks;
@@ -67,7 +75,7 @@ StageTasks tasks_of(const Run& run, const RunStage& stage, const Thresholds& thr
   std::vector<double> finished_ms;
   std::size_t scanning = 0;
   for (const Partition& partition : tasks.partitions) {
-    if (!partition.succeeded()) continue;
+    if (!partition.succeeded) continue;
     finished_ms.push_back(partition.ms);
     const TaskRef task = partition.measured;
     tasks.reads_shuffle |= task[Metric::shuffle_read_records] + task[Metric::shuffle_read_bytes] > 0;

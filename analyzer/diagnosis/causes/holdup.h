@@ -34,6 +34,8 @@ struct StageTasks {
 
   RuleOptions options(Cause cause) const { return {thresholds, cause_names.at(static_cast<std::size_t>(cause))}; }
   std::vector<double> durations() const;
+  // Sorts the partitions at these positions longest first, and drops those whose delay is slight beside the worst's.
+  void keep_worst(std::vector<std::size_t>& positions) const;
 };
 
 StageTasks tasks_of(const Run& run, const RunStage& stage, const Thresholds& thresholds);

@@ -13,7 +13,8 @@ Partition partition_of_try(TaskRef task, std::span<const TaskFailure> failures) 
   // Before Spark 3.3 a retried stage renumbers its tasks, so they cannot be matched with the first attempt's.
   if (task[TaskField::partition_id] < 0 && task.attempt->key.attempt_id > 0)
     partition.id += std::int64_t{task.attempt->key.attempt_id} << 32;
-  if (tasks.reports(Metric::run_ms, task.row)) partition.measured = task;
+  partition.succeeded = task.status() == TaskStatus::success;
+  if (partition.succeeded || tasks.reports(Metric::run_ms, task.row)) partition.measured = task;
   if (const std::int64_t failure = task[TaskField::failure]; failure >= 0 && task.status() == TaskStatus::failed) {
     const MemoryDeath death = memory_death_of(failures[static_cast<std::size_t>(failure)]);
     partition.memory_deaths = death != MemoryDeath::none ? 1 : 0;
@@ -32,11 +33,24 @@ void merge_try(Partition& partition, const Partition& other) {
   }
   const auto data_rank = [](const Partition& tried) {
     const TaskRef task = tried.measured;
-    return std::pair(tried.succeeded(), task ? task[Metric::shuffle_read_bytes] + task[Metric::input_bytes] : -1);
+    return std::pair(tried.succeeded, task ? task[Metric::shuffle_read_bytes] + task[Metric::input_bytes] : -1);
   };
   if (data_rank(other) > data_rank(partition)) partition.measured = other.measured;
+  partition.succeeded |= other.succeeded;
   partition.memory_deaths = static_cast<std::uint16_t>(partition.memory_deaths + other.memory_deaths);
   partition.heap_errors = static_cast<std::uint16_t>(partition.heap_errors + other.heap_errors);
+}
+
+// Most stages ran each partition once, and need no sort. Otherwise this gives false, having only reordered them.
+bool put_each_at_its_id(std::vector<Partition>& partitions) {
+  for (std::size_t at = 0; at < partitions.size(); ++at) {
+    while (std::cmp_not_equal(partitions[at].id, at)) {
+      const auto place = static_cast<std::size_t>(partitions[at].id);
+      if (place >= partitions.size() || partitions[place].id == partitions[at].id) return false;
+      std::swap(partitions[at], partitions[place]);
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -51,6 +65,7 @@ std::vector<Partition> partitions_of(const Run& run, const RunStage& stage) {
       partitions.push_back(partition_of_try({&attempt, row}, run.app().failures));
     }
   }
+  if (put_each_at_its_id(partitions)) return partitions;
   std::ranges::stable_sort(partitions, {}, &Partition::id);
   std::size_t kept = 0;
   for (const Partition& partition : partitions) {
@@ -64,29 +79,33 @@ std::vector<Partition> partitions_of(const Run& run, const RunStage& stage) {
 Amounts amounts_of(std::span<const Partition> partitions, Metric metric) {
   Amounts amounts;
   amounts.reserve(partitions.size());
+  const MetricSet sources = sources_of(metric);
   for (const Partition& partition : partitions) {
     const TaskRef task = partition.measured;
-    amounts.push_back(task && task.attempt->tasks.reports(metric, task.row) ? task[metric] : unknown_amount);
+    const bool is_known = task && (static_cast<MetricSet>(task[TaskField::missing]) & sources) == 0;
+    amounts.push_back(is_known ? task[metric] : unknown_amount);
   }
   return amounts;
 }
 
 Amounts amounts_of(std::span<const Partition> partitions, const RunStage& stage, NodeId node, SqlMetric metric) {
-  const std::vector<std::int64_t> ids = stage.plan->accumulators(node, metric);
   Amounts amounts;
-  amounts.reserve(partitions.size());
-  bool any_logged = false;
-  for (const Partition& partition : partitions) {
-    double& amount = amounts.emplace_back(partition.succeeded() ? 0 : unknown_amount);
-    if (!partition.succeeded()) continue;
-    for (const std::int64_t id : ids) {
-      const StageAccumulator* accumulator = partition.measured.attempt->find_accumulator(id);
+  for (const std::int64_t id : stage.plan->accumulators(node, metric)) {
+    const StageAttempt* attempt = nullptr;
+    const StageAccumulator* accumulator = nullptr;
+    for (std::size_t at = 0; at < partitions.size(); ++at) {
+      if (!partitions[at].succeeded) continue;
+      const TaskRef task = partitions[at].measured;
+      if (task.attempt != attempt) accumulator = (attempt = task.attempt)->find_accumulator(id);
       if (accumulator == nullptr || accumulator->per_task.empty()) continue;
-      any_logged = true;
-      amount += std::max(0.0, real(accumulator->per_task[partition.measured.row]));
+      amounts.resize(partitions.size());
+      amounts[at] += std::max(0.0, real(accumulator->per_task[task.row]));
     }
   }
-  return any_logged ? amounts : Amounts();
+  for (std::size_t at = 0; at < amounts.size(); ++at) {
+    if (!partitions[at].succeeded) amounts[at] = unknown_amount;
+  }
+  return amounts;
 }
 
 double typical_amount(Amounts amounts) {

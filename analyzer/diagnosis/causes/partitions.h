@@ -27,7 +27,7 @@ struct Partition {
   std::uint16_t memory_deaths = 0;
   std::uint16_t heap_errors = 0;  // those of them that the task itself threw
 
-  bool succeeded() const { return measured && measured.status() == TaskStatus::success; }
+  bool succeeded = false;
 };
 
 // In the order of their ids.

@@ -114,13 +114,16 @@ class StragglerStudy {
 
 // What an ordinary task takes among those with as much to read, since small tasks would make any full one look slow.
 double fair_ms(const StageTasks& tasks, const Partition& worst) {
-  if (!worst.succeeded()) return tasks.typical_ms;
+  if (!worst.succeeded) return tasks.typical_ms;
   const Metric rows = tasks.reads_shuffle ? Metric::shuffle_read_records : Metric::input_records;
   std::vector<double> alike_ms;
   for (const Partition& partition : tasks.partitions) {
-    if (partition.succeeded() && partition.measured[rows] >= worst.measured[rows] / 2) alike_ms.push_back(partition.ms);
+    if (partition.succeeded && &partition != &worst && partition.measured[rows] >= worst.measured[rows] / 2)
+      alike_ms.push_back(partition.ms);
   }
-  return std::max(tasks.typical_ms, typical_of(std::move(alike_ms)));
+  if (!alike_ms.empty()) return std::max(tasks.typical_ms, typical_of(std::move(alike_ms)));
+  const double typical_rows = std::max(1.0, typical_amount(amounts_of(tasks.partitions, rows)));
+  return tasks.typical_ms * std::max(1.0, worst.measured[rows] / typical_rows);
 }
 
 }  // namespace
@@ -135,11 +138,11 @@ std::optional<Holdup> find_slow_tasks(const StageTasks& tasks, const std::option
   for (std::size_t at = 0; at < tasks.partitions.size(); ++at) {
     const Partition& partition = tasks.partitions[at];
     // A task that failed, or was killed with its stage, was cut short by something else.
-    const bool ran_on = partition.succeeded() || partition.timed.status() == TaskStatus::running;
+    const bool ran_on = partition.succeeded || partition.timed.status() == TaskStatus::running;
     if (ran_on && !is_heavy[at] && partition.ms >= 1.5 * tasks.typical_ms) stragglers.push_back(at);
   }
   if (stragglers.empty()) return std::nullopt;
-  std::ranges::stable_sort(stragglers, std::greater(), [&](std::size_t at) { return tasks.partitions[at].ms; });
+  tasks.keep_worst(stragglers);
   const Partition& worst = tasks.partitions[stragglers.front()];
   const double usual_ms = fair_ms(tasks, worst);
   std::erase_if(stragglers, [&](std::size_t at) { return tasks.partitions[at].ms < 1.5 * usual_ms; });

@@ -104,12 +104,12 @@ Fix split_input_fix(const SkewCase& skew, const Table& table) {
   return {.kind = "split-input",
           .title = fmt::format("Rewrite {} as files of equal size", named(table.name)),
           .explanation =
-              is_text ? "Spark cannot split a gzip file, or CSV or JSON read with multiLine, so one task reads it "
-                        "whole. Have the producer "
-                        "write Parquet or several smaller files, or convert it once if it is read more than once."
-                      : "Spark cuts files by bytes, and only between row groups, so a large row group or a "
-                        "well-compressed file gives one task "
-                        "far more rows.",
+              is_text
+                  ? "Spark cannot split a gzip file, or CSV or JSON read with multiLine, so one task reads it "
+                    "whole. Have the producer "
+                    "write Parquet or several smaller files, or convert it once if it is read more than once."
+                  : "Spark cuts files by bytes, and only between row groups, so a large row group or a "
+                    "well-compressed file gives one task far more rows. Write more files, or lower parquet.block.size.",
           .saving_ms = skew.forecast.saving_ms({.task_ms = skew.holdup.even_ms}),
           .snippets = std::move(script).finish(rows.repartition(rounded(pieces)))};
 }

@@ -94,7 +94,7 @@ std::optional<ReducerRange> under_adaptive_reader(const StageTasks& tasks, const
   for (const std::size_t at : holdup.culprits) hot[at] = 1;
   for (std::size_t at = first; at <= last; ++at) hot[at] = at == first ? 1 : 0;
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    if (hot[at] < 0 && !tasks.partitions[at].succeeded()) return std::nullopt;
+    if (hot[at] < 0 && !tasks.partitions[at].succeeded) return std::nullopt;
   }
   const bool all_seen = tasks.branch != no_node || real(rows.size()) == tasks.stage.partitions();
   if (!all_seen || holdup.cause != Cause::hot_key) return std::nullopt;
@@ -110,8 +110,10 @@ std::optional<ReducerRange> under_adaptive_reader(const StageTasks& tasks, const
   const auto measured = ReducerRuler(rows, hot, real(reducers - std::ranges::count(hot, 1))).measure(first);
   if (!measured || !std::isfinite(measured->second)) return std::nullopt;
   const auto [estimate, error] = *measured;
-  return range(std::min(std::ceil(estimate - error), std::round(estimate)),
-               std::max(std::floor(estimate + error), std::round(estimate)));
+  ReducerRange around = range(std::min(std::ceil(estimate - error), std::round(estimate)),
+                              std::max(std::floor(estimate + error), std::round(estimate)));
+  around.likeliest = estimate;
+  return around;
 }
 
 std::vector<KeyColumn> key_columns(const PlanIndex& plan, const Culprit& culprit) {

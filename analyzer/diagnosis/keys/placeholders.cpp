@@ -103,6 +103,12 @@ std::vector<Placeholder> landings_of(const Candidate& candidate, const std::vect
   return landings;
 }
 
+// In reducers from the estimate. NULL is the commonest placeholder by far, and a numeral in a text column the rarest.
+double doubt_about(const Placeholder& match, const ReducerRange& range) {
+  const bool is_numeral_text = match.literals.front() == "'0'" || match.literals.front() == "'-1'";
+  return std::abs(real(match.reducer) - range.likeliest) - (match.is_null() ? 1 : 0) + (is_numeral_text ? 0.7 : 0);
+}
+
 }  // namespace
 
 std::optional<Placeholder> placeholder_in(const std::vector<KeyColumn>& key, const ReducerRange& range) {
@@ -110,17 +116,21 @@ std::optional<Placeholder> placeholder_in(const std::vector<KeyColumn>& key, con
   const double chance_each = real(range.last - range.first + 1) / real(range.partitions);
   double tried = 0;
   for (const bool common : {true, false}) {
-    std::optional<Placeholder> match;
+    std::vector<Placeholder> matches;
     for (const Candidate& candidate : candidates) {
       if (candidate.common != common) continue;
       for (Placeholder& landing : landings_of(candidate, key, range.partitions)) {
         ++tried;
-        if (!match && landing.reducer >= range.first && landing.reducer <= range.last) match = std::move(landing);
+        if (landing.reducer >= range.first && landing.reducer <= range.last) matches.push_back(std::move(landing));
       }
     }
-    if (!match) continue;
-    match->coincidence = 1 - std::pow(1 - std::min(chance_each, 1.0), tried);
-    return match->coincidence <= (common ? 0.4 : 0.06) ? match : std::nullopt;
+    if (matches.empty()) continue;
+    std::ranges::stable_sort(matches, {}, [&](const Placeholder& match) { return doubt_about(match, range); });
+    Placeholder best = matches.front();
+    for (const Placeholder& rival : std::span(matches).subspan(1)) best.rivals.push_back(rival.literals.front());
+    best.coincidence = 1 - std::pow(1 - std::min(chance_each, 1.0), tried);
+    if (best.coincidence <= (common ? 0.4 : 0.06)) return best;
+    break;
   }
   return std::nullopt;
 }

@@ -18,13 +18,15 @@ struct ReducerRange {
   std::int64_t first = 0;
   std::int64_t last = 0;
   std::int64_t partitions = 0;
+  double likeliest = static_cast<double>(first + last) / 2;
 };
 
 struct Placeholder {
   std::string text;                   // "NULL", "-1", "" or "unknown"
   std::vector<std::string> literals;  // in SQL, one for each key column
   std::int64_t reducer = 0;
-  double coincidence = 0;  // the chance that an ordinary hot key would be taken for some placeholder
+  std::vector<std::string> rivals;  // other placeholders that land in the range too
+  double coincidence = 0;           // the chance that an ordinary hot key would be taken for some placeholder
 
   bool is_null() const { return literals.front() == "NULL"; }
 };

@@ -193,6 +193,7 @@ Table parse_scan(const PlanNode& node) {
   if (!table.name.empty()) return table;
   if (contains(node.name, "InMemory") || format == "In-memory") table.name = "cached data";
   else if (contains(node.name, "Range")) table.name = "range";
+  else if (contains(node.name, "RDD") || node.name == "Scan") table.name = "RDD";
   else if (contains(node.name, "Local")) table.name = "local data";
   else table.name = format.empty() ? before(node.name, " ") : format;
   return table;

@@ -83,9 +83,15 @@ Waste speculation_waste_of(const Run& run, const RunStage& stage) {
   return waste;
 }
 
-bool failed_for_good(const RunStage& stage) {
+// An attempt that fails to fetch is tried again, so it is the end only if it also ended a job.
+bool failed_for_good(const Run& run, const RunStage& stage) {
   const StageAttempt& last = stage.attempts.back();
-  return last.status == StageStatus::failed && !is_cancellation(last.failure_reason);
+  if (last.status != StageStatus::failed || is_cancellation(last.failure_reason)) return false;
+  return last.job_ids.empty() || std::ranges::any_of(last.job_ids, [&](std::int32_t id) {
+           const Job* job = run.app().find_job(id);
+           return job == nullptr || (job->status == JobStatus::failed && !is_cancellation(job->error)) ||
+                  !contains(last.failure_reason, "FetchFailed");
+         });
 }
 
 bool has_memory_finding(const std::vector<Finding>& findings, const RunStage& stage) {
@@ -121,7 +127,7 @@ void check_failed_stage(const Run& run, const RuleOptions& options, std::vector<
   std::vector<StageLoss> failed;
   bool any_failed = false;
   for (const RunStage& stage : run.stages()) {
-    if (!failed_for_good(stage)) continue;
+    if (!failed_for_good(run, stage)) continue;
     any_failed = true;
     if (!stage.died_of_skew && !has_memory_finding(findings, stage)) failed.push_back({&stage, stage.wall_ms});
   }
@@ -208,7 +214,8 @@ void check_retry_waste(const Run& run, const RuleOptions& options, std::vector<F
   const bool executors_reported = std::ranges::count(findings, "lost-executor", &Finding::rule) > 0;
   std::vector<StageLoss> losses;
   for (const RunStage& stage : run.stages()) {
-    const Waste waste = explained.contains(&stage) || failed_for_good(stage) ? Waste() : retry_waste_of(run, stage);
+    const Waste waste =
+        explained.contains(&stage) || failed_for_good(run, stage) ? Waste() : retry_waste_of(run, stage);
     if (waste.ms <= 0 || (executors_reported && is_hit_by_lost_executor(run.app(), stage))) continue;
     if (!has_memory_finding(findings, stage))
       losses.push_back({&stage, std::min(stage.wall_ms, waste.ms / stage.parallelism())});

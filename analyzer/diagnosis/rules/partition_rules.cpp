@@ -61,7 +61,8 @@ void check_spill(const Run& run, const RuleOptions& options, std::vector<Finding
     // Spark does not time a spill. One task serialises, compresses, writes and reads back about this much a second.
     constexpr double spilled_bytes_per_ms = 50 * mib / 1000;
     const double bytes = std::max(disk_bytes, stage.total(Metric::memory_spill_bytes) / 2);
-    losses.push_back({&stage, std::min(bytes / spilled_bytes_per_ms / stage.parallelism(), stage.wall_ms / 2)});
+    losses.push_back({&stage, std::min(bytes / spilled_bytes_per_ms / stage.parallelism(), stage.wall_ms / 2),
+                      stage.wall_ms >= run.busy_ms() / 10});
   }
   const auto describe = [&](const RunStage& stage, Finding& finding) {
     const double spilled = tasks_that_spilled(stage);
@@ -87,10 +88,14 @@ void check_tiny_tasks(const Run& run, const RuleOptions& options, std::vector<Fi
   std::vector<StageLoss> losses;
   const double min_waves = options["min_waves"];
   const double max_task_ms = options["max_task_ms"];
+  const double max_rows = options["max_rows"];
   for (const RunStage& stage : run.stages()) {
     if (stage.tasks_run < min_waves * stage.slots || stage.task_ms > 2 * max_task_ms * stage.tasks_run) continue;
     const double spare_tasks = stage.partitions() - tasks_for_tiny(stage);
     if (spare_tasks < stage.partitions() / 2 || stage.median(Metric::duration_ms) > max_task_ms) continue;
+    const double rows = stage.total(Metric::shuffle_read_records) + stage.total(Metric::shuffle_write_records) +
+                        stage.total(Metric::output_records);
+    if (rows > max_rows * stage.tasks_run) continue;
     const bool reads_files = stage.total(Metric::input_bytes) > 0 && stage.plan != nullptr;
     // Small files have a rule of their own, and large ones that are mostly skipped need no cure.
     if (!reads_files)
@@ -118,6 +123,10 @@ void check_few_partitions(const Run& run, const RuleOptions& options, std::vecto
     if (stage.median(Metric::run_ms) < min_task_ms) continue;
     // A task with a few rows is slow for some other reason.
     if (stage.median(Metric::shuffle_read_records) + stage.median(Metric::input_records) < min_rows) continue;
+    // A first read of a small file waits seconds for the storage client, and so would each of its parts.
+    const bool is_small_scan =
+        stage.producers.empty() && stage.total(Metric::input_bytes) < 16 * mib * stage.partitions();
+    if (is_small_scan && stage.median(Metric::run_ms) < 3 * min_task_ms) continue;
     losses.push_back({&stage, unspread_ms(run, stage)});
   }
   const auto describe = [&](const RunStage& stage, Finding& finding) {
