@@ -20,6 +20,7 @@ enum class DamageKind : std::uint8_t {
   missing_part,
   doubled_part,
   compacted,
+  earlier_jobs_dropped,
 };
 
 struct DamageSpec {
@@ -27,7 +28,7 @@ struct DamageSpec {
   std::string_view meaning;
 };
 
-constexpr std::array<DamageSpec, 10> damage_specs = {{
+constexpr std::array<DamageSpec, 11> damage_specs = {{
     {"malformed-line", "Lines that are not a valid event were skipped"},
     {"truncated", "A file stops inside a line, block or frame; what came before was read"},
     {"corrupt-block", "Compressed data is corrupt; the events in it are lost"},
@@ -38,6 +39,7 @@ constexpr std::array<DamageSpec, 10> damage_specs = {{
     {"missing-part", "Rolled parts are missing; the events in them are lost"},
     {"doubled-part", "Rolled parts that appear more than once were read once"},
     {"compacted", "The History Server compacted this log, which discards finished jobs"},
+    {"earlier-jobs-dropped", "The application is still running, and only its latest jobs are kept"},
 }};
 
 inline const DamageSpec& spec_of(DamageKind kind) { return damage_specs[static_cast<std::size_t>(kind)]; }

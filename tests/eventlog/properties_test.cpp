@@ -3,7 +3,9 @@
 
 #include <random>
 
+#include "analyzer/eventlog/build/run_splitter.h"
 #include "analyzer/eventlog/bytes/unwrap.h"
+#include "analyzer/eventlog/parse/chunk_parser.h"
 #include "tests/eventlog/log_text.h"
 #include "tests/support/files.h"
 #include "tests/support/memory_source.h"
@@ -26,6 +28,21 @@ class Dice {
 
  private:
   std::mt19937 random_;
+};
+
+// As a growing file does at its present end.
+class StallingSource final : public ByteSource {
+ public:
+  explicit StallingSource(const std::string& bytes) : bytes_(bytes, 5000) {}
+
+  std::size_t read(std::span<char> buffer) override {
+    if (std::exchange(stalls_, !stalls_)) throw std::underflow_error("nothing yet");
+    return bytes_.read(buffer);
+  }
+
+ private:
+  MemorySource bytes_;
+  bool stalls_ = false;
 };
 
 std::string decoded(const std::string& packed) {
@@ -92,6 +109,46 @@ TEST_CASE("a compressed log cut anywhere gives the start of its text") {
       CHECK(damage_in(app) == "truncated 1");
     }
   }
+}
+
+TEST_CASE("a decoder goes on where it was after its source has thrown") {
+  const std::map<std::string, decltype(&decode_zstd)> decoders = {
+      {"lz4", decode_lz4_blocks}, {"lzf", decode_lzf_blocks}, {"snappy", decode_snappy_blocks}, {"zstd", decode_zstd}};
+  for (const auto& codec : decoders) {
+    CAPTURE(codec.first);
+    std::string packed = read_file(sample_in(codec.first));
+    if (codec.first != "zstd") packed.replace(packed.size() / 2, 600, 600, '\xff');
+    const auto decoder =
+        codec.second(std::make_unique<BufferedSource>(std::make_unique<StallingSource>(packed)), [](DamageKind) {});
+    std::string text;
+    std::string buffer(10'000, '\0');
+    int stalls = 0;
+    for (std::size_t count = 1; count > 0;) {
+      try {
+        count = decoder->read(buffer);
+        text.append(buffer, 0, count);
+      } catch (const std::underflow_error&) {
+        ++stalls;
+      }
+    }
+    CHECK(stalls > 10);
+    CHECK((text == decoded(packed)));
+  }
+}
+
+TEST_CASE("a snapshot equals the log so far, and leaves the rest of the reading as it was") {
+  RunSplitter runs{Limits{}};
+  ChunkParser parser;
+  std::string so_far;
+  for (const std::string& part : cut_into_parts(text_of_run("aqe-split"), 6)) {
+    const std::string padded = part + std::string(chunk_padding, '\n');
+    ParsedChunk chunk;
+    parser.parse({padded.data(), part.size()}, chunk);
+    for (event::Event& event : chunk.events) runs.apply(event);
+    so_far += part;
+    CHECK(runs.snapshot() == read_bytes(so_far).applications);
+  }
+  CHECK(std::move(runs).finish("") == std::vector{load_run("aqe-split")});
 }
 
 }  // namespace skewscope::test

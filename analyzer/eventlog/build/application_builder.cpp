@@ -266,6 +266,20 @@ bool ApplicationBuilder::on(event::DriverUpdates& driver) {
   return true;
 }
 
+Application ApplicationBuilder::snapshot() const {
+  // The copy's pointers still lead into this builder.
+  ApplicationBuilder copy = *this;
+  copy.last_stage_ = nullptr;
+  copy.stages_in_queries_.clear();
+  for (const auto& [key, builder] : stages_) {
+    if (stages_in_queries_.contains(&builder)) copy.stages_in_queries_.insert(&copy.stages_.at(key));
+  }
+  for (auto& [id, builder] : copy.queries_) builder.use_stages_in(copy.stages_);
+  for (Skip& skip : copy.skips_)
+    skip = {&copy.jobs_.at(skip.job->id).facts, &copy.stages_.at(skip.stage->key).facts(), skip.tasks};
+  return std::move(copy).finish();
+}
+
 Application ApplicationBuilder::finish() && {
   if (facts_.start_ms == 0) facts_.start_ms = std::min(earliest_ms_, latest_ms_);
   if (facts_.end_ms == 0) facts_.end_ms = latest_ms_;

@@ -30,6 +30,9 @@ class ApplicationBuilder {
 
   Application finish() &&;
 
+  // What finish() would give now. The builder can go on.
+  Application snapshot() const;
+
  private:
   struct JobState {
     Job facts;

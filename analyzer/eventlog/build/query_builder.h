@@ -23,6 +23,11 @@ class QueryBuilder {
   void add_driver_updates(const std::vector<event::AccumulatorUpdate>& updates, TextKeeper& texts);
   void add_stage(StageBuilder& stage);
 
+  // For a copy, whose stages are copies too.
+  void use_stages_in(std::map<StageKey, StageBuilder>& stages) {
+    for (StageBuilder*& stage : stages_) stage = &stages.at(stage->facts().key);
+  }
+
   Query finish(TextKeeper& texts);
 
  private:

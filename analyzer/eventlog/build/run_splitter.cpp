@@ -52,6 +52,14 @@ bool RunSplitter::apply(event::Event& event) {
   return current().apply(event);
 }
 
+std::vector<Application> RunSplitter::snapshot() const {
+  std::vector<Application> applications;
+  for (const auto& run : runs_) {
+    if (!run->id().empty()) applications.push_back(run->snapshot());
+  }
+  return applications;
+}
+
 std::vector<Application> RunSplitter::finish(const std::string& fallback_id) && {
   std::vector<Application> applications;
   for (auto& run : runs_) {

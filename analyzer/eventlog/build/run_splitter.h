@@ -23,6 +23,9 @@ class RunSplitter {
   // An application that ran stages but never gives its id takes fallback_id; one with neither is left out.
   std::vector<Application> finish(const std::string& fallback_id) &&;
 
+  // The applications that have given their ids, as they stand now. More events may follow.
+  std::vector<Application> snapshot() const;
+
  private:
   ApplicationBuilder& current();
   void open_run();

@@ -10,7 +10,9 @@ extern "C" {
 #include <algorithm>
 #include <boost/endian/conversion.hpp>
 #include <cstring>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "analyzer/eventlog/bytes/decoders.h"
 
@@ -142,30 +144,36 @@ class BlockDecoder final : public ByteSource {
  private:
   bool has_input() { return failed_blocks_ <= max_corrupt_places && !input_->peek(1).empty(); }
 
+  // Changes what is delivered only once it has a whole block, so a read can go on after the source has thrown.
   bool refill() {
-    if (!has_input()) return false;
-    delivered_ = 0;
-    const Outcome first = next_block_(*input_, plain_);
-    if (first == Outcome::decoded) return true;
-
-    // A damaged length looks like the end of the file, so only a search that finds nothing more tells them apart.
-    Outcome outcome = first;
-    while (outcome != Outcome::decoded) {
+    while (has_input()) {
+      const Outcome outcome = next_block_(*input_, block_);
+      if (outcome == Outcome::decoded) {
+        if (std::exchange(gap_opened_by_, std::nullopt)) {
+          on_damage_(DamageKind::corrupt_block);
+          block_.insert(0, 1, '\n');
+        }
+        plain_.swap(block_);
+        delivered_ = 0;
+        return true;
+      }
+      // A damaged length looks like the end of the file, so only a search that finds nothing more tells them apart.
+      if (!gap_opened_by_) gap_opened_by_ = outcome;
       if (outcome == Outcome::corrupt) ++failed_blocks_;
       input_->skip(1);
-      if (!has_input()) break;
-      outcome = next_block_(*input_, plain_);
     }
-    const bool resumed = outcome == Outcome::decoded;
-    on_damage_(!resumed && first == Outcome::cut_short ? DamageKind::truncated : DamageKind::corrupt_block);
-    plain_ = resumed ? '\n' + plain_ : std::string();
-    return resumed;
+    if (const auto first = std::exchange(gap_opened_by_, std::nullopt))
+      on_damage_(first == Outcome::cut_short ? DamageKind::truncated : DamageKind::corrupt_block);
+    return false;
   }
 
   std::unique_ptr<BufferedSource> input_;
   NextBlock next_block_;
   OnDamage on_damage_;
+  std::string block_;
   std::string plain_;
+  std::optional<Outcome> gap_opened_by_;
+
   std::size_t delivered_ = 0;
   int failed_blocks_ = 0;
 };
