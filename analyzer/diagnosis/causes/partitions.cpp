@@ -25,7 +25,9 @@ Partition partition_of_try(TaskRef task, std::span<const TaskFailure> failures) 
 
 void merge_try(Partition& partition, const Partition& other) {
   const auto time_rank = [](const Partition& tried) {
-    return std::pair(tried.timed.status() != TaskStatus::failed, tried.ms);
+    const TaskStatus status = tried.timed.status();
+    const bool end_is_unknown = status == TaskStatus::running && tried.timed.attempt->status != StageStatus::active;
+    return std::tuple(!end_is_unknown, status != TaskStatus::failed, tried.ms);
   };
   if (time_rank(other) > time_rank(partition)) {
     partition.timed = other.timed;
