@@ -27,7 +27,9 @@ void merge_try(Partition& partition, const Partition& other) {
   const auto time_rank = [](const Partition& tried) {
     const TaskStatus status = tried.timed.status();
     const bool end_is_unknown = status == TaskStatus::running && tried.timed.attempt->status != StageStatus::active;
-    return std::tuple(!end_is_unknown, status != TaskStatus::failed, tried.ms);
+    const bool was_cut_short = status == TaskStatus::failed ||
+                               (status == TaskStatus::killed && tried.timed.attempt->status == StageStatus::failed);
+    return std::tuple(!end_is_unknown, !was_cut_short, tried.ms);
   };
   if (time_rank(other) > time_rank(partition)) {
     partition.timed = other.timed;
