@@ -32,7 +32,7 @@ event::RddInfo read_rdd(Value& object) {
   return rdd;
 }
 
-event::StageInfo read_stage_info(Value& object) {
+[[gnu::flatten, gnu::noinline]] event::StageInfo read_stage_info(Value& object) {
   event::StageInfo info;
   std::optional<std::int32_t> stage_id;
   json::each_field(object, [&](Key key, Value& value) {

@@ -13,7 +13,7 @@ using json::Value;
 // Walks the tree with a stack of its own, since a plan can be thousands of levels deep.
 class PlanReader {
  public:
-  Plan read(Value& root) && {
+  [[gnu::flatten]] Plan read(Value& root) && {
     open_node(root, no_node);
     while (!open_.empty()) {
       if (open_.back().in_children) next_child();
