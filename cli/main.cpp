@@ -6,6 +6,8 @@
 
 #include "analyzer/error.h"
 #include "cli/analyze.h"
+#include "cli/backup.h"
+#include "cli/compare.h"
 #include "cli/exit_status.h"
 #include "cli/explain.h"
 #include "cli/serve.h"
@@ -41,6 +43,34 @@ CLI::App& add_analyze(CLI::App& app, AnalyzeOptions& options) {
   return command;
 }
 
+CLI::App& add_compare(CLI::App& app, CompareOptions& options) {
+  CLI::App& command = add_command(app, "compare", "Print what differs between two runs");
+  command.add_option("BEFORE", options.before, "The first run's log")->required();
+  command.add_option("AFTER", options.after, "The second run's log")->required();
+  command.add_option("--format", options.format, "How to print the comparison")
+      ->check(CLI::IsMember({"text", "json", "markdown"}))
+      ->capture_default_str();
+  command.add_option("--config", options.config, "A TOML file that changes thresholds or switches rules off")
+      ->type_name("FILE");
+  command.add_option("--fail-on", options.fail_on, "Exit with 1 when the second run has one of these")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"regression", "new-finding"}));
+  return command;
+}
+
+CLI::App& add_backup(CLI::App& app, BackupOptions& options) {
+  CLI::App& command = add_command(app, "backup", "Copy the service's database, even while it runs");
+  command.add_option("DESTINATION", options.destination, "The new file")->required();
+  command.add_option("--db", options.db, "The database (default: skewscope.db)")
+      ->type_name("FILE")
+      ->envname("SKEWSCOPE_DB");
+  command.add_option("--config", options.config, "The settings file that names the database")
+      ->type_name("FILE")
+      ->envname("SKEWSCOPE_CONFIG");
+  return command;
+}
+
 CLI::App& add_serve(CLI::App& app, ServeOptions& options) {
   CLI::App& command = add_command(app, "serve", "Keep a history of runs, with web pages and a REST API");
   command.add_option("--db", options.db, "The SQLite database, created if missing (default: skewscope.db)")
@@ -54,6 +84,9 @@ CLI::App& add_serve(CLI::App& app, ServeOptions& options) {
       ->envname("SKEWSCOPE_PORT");
   command.add_option("--watch", options.watch, "Import the logs that are in a directory, and those that arrive")
       ->type_name("DIR");
+  command.add_option("--webhook", options.webhook, "POST every alert to this address, as JSON")
+      ->type_name("URL")
+      ->envname("SKEWSCOPE_WEBHOOK");
   command.add_option("--config", options.config, "The settings file, in TOML. Flags override it")
       ->type_name("FILE")
       ->envname("SKEWSCOPE_CONFIG");
@@ -69,17 +102,23 @@ int run(int argc, char** argv) {
   std::string rule;
   CLI::App& explain = add_command(app, "explain", "Print a rule's page, or list the rules");
   explain.add_option("RULE", rule, "A rule's id, as in a finding");
+  CompareOptions compare_options;
+  const CLI::App& compare = add_compare(app, compare_options);
   ServeOptions serve_options;
   const CLI::App& serve = add_serve(app, serve_options);
+  BackupOptions backup_options;
+  const CLI::App& backup = add_backup(app, backup_options);
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? exit_ok : exit_bad_input;
   }
-  if (serve.parsed()) return run_serve(serve_options);
   if (analyze.parsed()) return run_analyze(analyze_options);
   if (explain.parsed()) return run_explain(rule);
+  if (compare.parsed()) return run_compare(compare_options);
+  if (serve.parsed()) return run_serve(serve_options);
+  if (backup.parsed()) return run_backup(backup_options);
   return exit_bad_input;
 }
 

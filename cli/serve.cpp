@@ -20,6 +20,7 @@ ServiceSettings settings_for(const ServeOptions& options) {
   if (options.host) settings.http.host = *options.host;
   if (options.port) settings.http.port = *options.port;
   if (!options.watch.empty()) settings.watch.assign(options.watch.begin(), options.watch.end());
+  if (options.webhook) settings.alerts.add({.name = "webhook", .url = *options.webhook});
   return settings;
 }
 

@@ -14,6 +14,7 @@ struct ServeOptions {
   std::optional<std::string> host;
   std::optional<std::uint16_t> port;
   std::vector<std::string> watch;
+  std::optional<std::string> webhook;
 };
 
 int run_serve(const ServeOptions& options);

@@ -41,12 +41,6 @@ std::string_view without_port(std::string_view authority) {
   return authority.starts_with('[') ? authority.substr(0, authority.find(']') + 1) : split_once(authority, ':').first;
 }
 
-bool names_loopback(std::string_view host) {
-  in_addr address{};
-  return boost::iequals(host, "localhost") || host == "[::1]" ||
-         (host.starts_with("127.") && inet_pton(AF_INET, std::string(host).c_str(), &address) == 1);
-}
-
 // The form posts to the page's own address, so the link that was followed survives signing in.
 Response sign_in_page(std::string_view notice) {
   constexpr std::string_view page =
@@ -70,6 +64,12 @@ void add_tokens_from(const char* variable, std::vector<std::string>& tokens) {
 }
 
 }  // namespace
+
+bool names_loopback(std::string_view host) {
+  in_addr address{};
+  return boost::iequals(host, "localhost") || host == "[::1]" ||
+         (host.starts_with("127.") && inet_pton(AF_INET, std::string(host).c_str(), &address) == 1);
+}
 
 std::string random_id() {
   std::array<std::uint8_t, 16> bytes{};

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "server/alerts/sender.h"
 #include "server/api/routes.h"
 #include "server/ingest/importer.h"
 #include "server/ingest/watch.h"
@@ -17,22 +18,18 @@ void refresh_findings(RunLibrary& library, const std::stop_token& stop) {
   if (count > 0) log_info(fmt::format("analysed {} stored runs again, under new rules or thresholds", count));
 }
 
+void delete_old_runs(Database& database, const Retention& retention, const std::stop_token& stop) {
+  if (const std::int64_t count = apply_retention(database, retention, stop); count > 0)
+    log_info(fmt::format("deleted {} runs that were past the retention limits", count));
+}
+
 }  // namespace
 
 // In the order of starting. Whatever can be refused comes before the database, so a refusal leaves no file behind.
 struct Service::Parts {
   explicit Parts(ServiceSettings given) : settings(std::move(given)) {
-    database.write([&](Connection& db) {
-      recover_imports(db);
-      keep_only_watches(db, directories);
-    });
-    importer.emplace(library, uploads);
-    for (const std::string& directory : directories)
-      watches.emplace_back(database, directory, settings.poll_interval, [this] { importer->wake(); });
-    upkeep.emplace("upkeep", std::chrono::hours(1), [this](const std::stop_token& stop) {
-      refresh_findings(library, stop);
-      return false;
-    });
+    resume_queues();
+    start_workers();
     add_routes();
     listener.start([this](Request request) { return access.begin(std::move(request), router); });
   }
@@ -40,11 +37,42 @@ struct Service::Parts {
   Parts& operator=(const Parts&) = delete;
   ~Parts() { listener.stop(); }
 
+  void resume_queues() {
+    std::vector<std::string> destinations;
+    destinations.reserve(settings.alerts.destinations.size());
+    for (const Destination& destination : settings.alerts.destinations) destinations.push_back(destination.name);
+    database.write([&](Connection& db) {
+      recover_imports(db);
+      keep_only_watches(db, directories);
+      keep_only_destinations(db, destinations);
+    });
+  }
+
+  void start_workers() {
+    importer.emplace(library, uploads, live_runs);
+    for (const std::string& directory : directories) {
+      watches.emplace_back(
+          database, directory, settings.poll_interval,
+          WatchListeners{[this] { importer->wake(); },
+                         [this, directory](std::int64_t time_ms) { live_runs.check(directory, time_ms); }});
+    }
+    for (const Destination& destination : settings.alerts.destinations) senders.emplace_back(database, destination);
+    upkeep.emplace("upkeep", std::chrono::minutes(1), [this, is_first = true](const std::stop_token& stop) mutable {
+      delete_old_runs(database, settings.retention, stop);
+      if (is_first) refresh_findings(library, stop);
+      is_first = false;
+      return false;
+    });
+  }
+
   void add_routes() {
     add_import_routes(router, database, uploads, *importer);
     add_watch_routes(router, database, watches);
-    add_report_routes(router, run_routes, library);
+    add_report_routes(router, run_routes, library, alerts);
     add_rule_routes(router, settings.thresholds);
+    add_pipeline_routes(router, library);
+    add_alert_routes(router, database, alerts);
+    add_census_routes(router, library, alerts);
     add_application_routes(router, library);
     add_history_routes(run_routes);
     add_web_routes(router, run_routes);
@@ -56,11 +84,15 @@ struct Service::Parts {
   Listener listener{settings.http};
   Database database{settings.db};
   UploadFolder uploads{database, settings.uploads};
-  RunLibrary library{database, settings.thresholds, static_cast<std::size_t>(settings.cache_bytes)};
+  RunLibrary library{database, settings.thresholds, settings.pipelines, static_cast<std::size_t>(settings.cache_bytes)};
+  Alerts alerts{settings.alerts, settings.thresholds,
+                settings.public_url.empty() ? listener.url() : settings.public_url};
+  LiveRuns live_runs{library, alerts};
   Router router;
   RunRoutes run_routes{router, library};
   std::optional<Importer> importer;
   std::list<Watch> watches;
+  std::list<Sender> senders;
   std::optional<Worker> upkeep;
 };
 

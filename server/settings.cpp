@@ -67,6 +67,35 @@ class SettingsTable {
     value = std::chrono::milliseconds(std::llround(number * 1000));
   }
 
+  template <class Enum>
+  void choice(std::string_view key, Enum& value, std::span<const std::string_view> names) {
+    const toml::node* node = find(key);
+    if (node == nullptr) return;
+    const auto found = std::ranges::find(names, text_of(*node, key));
+    if (found == names.end()) refuse(*node, key, fmt::format("one of {}", fmt::join(names, ", ")));
+    value = static_cast<Enum>(found - names.begin());
+  }
+
+  // A list of sections, each written [[name.key]].
+  std::vector<SettingsTable> tables(std::string_view key) {
+    const toml::node* node = find(key);
+    if (node == nullptr) return {};
+    if (!node->is_array()) refuse(*node, key, fmt::format("written [[{}.{}]]", name_, key));
+    std::vector<SettingsTable> all;
+    for (const toml::node& item : *node->as_array()) all.emplace_back(&item, fmt::format("{}.{}", name_, key));
+    return all;
+  }
+
+  // Also gives the section's place to any error from using what was read.
+  void finish(const std::function<void()>& use) const {
+    finish();
+    try {
+      use();
+    } catch (const Error& error) {
+      refuse(*table_, error.what());
+    }
+  }
+
   void finish() const {
     if (table_ == nullptr) return;
     for (const auto& [key, node] : *table_) {
@@ -134,6 +163,50 @@ void read_limits_section(SettingsTable table, ServiceSettings& settings) {
   table.finish();
 }
 
+void read_pipelines_section(SettingsTable table, PipelineNaming& naming) {
+  for (SettingsTable& rule : table.tables("names")) {
+    std::string pattern;
+    std::string name;
+    rule.text("match", pattern);
+    rule.text("name", name);
+    rule.finish([&] { naming.add_rule(pattern, name); });
+  }
+  table.finish();
+}
+
+void read_destination(SettingsTable table, AlertSettings& alerts) {
+  Destination destination;
+  table.text("name", destination.name);
+  table.choice("type", destination.type, destination_type_names);
+  table.text("url", destination.url);
+  table.texts("pipelines", destination.pipelines);
+  table.choice("min_severity", destination.min_severity, severity_names);
+  table.text("username", destination.username);
+  table.text("password", destination.password);
+  if (destination.type == DestinationType::email) {
+    table.text("from", destination.from);
+    table.texts("to", destination.to);
+    table.flag("allow_plain_smtp", destination.allow_plain_smtp);
+  } else {
+    table.text("token", destination.token);
+  }
+  table.finish([&] { alerts.add(destination); });
+}
+
+void read_alerts_section(SettingsTable table, AlertSettings& alerts) {
+  table.seconds("stuck_seconds", alerts.stuck_after);
+  table.seconds("abandoned_seconds", alerts.abandoned_after);
+  table.real("hot_key_share", alerts.hot_key_share, 0.0001, 1);
+  for (const SettingsTable& destination : table.tables("destinations")) read_destination(destination, alerts);
+  table.finish();
+}
+
+void read_retention_section(SettingsTable table, Retention& retention) {
+  table.whole("days", retention.max_age_ms, 1, 36'500, 86'400'000);
+  table.mebibytes("max_mib", retention.max_bytes);
+  table.finish();
+}
+
 }  // namespace
 
 ServiceSettings read_service_settings(const std::filesystem::path& path) {
@@ -144,6 +217,9 @@ ServiceSettings read_service_settings(const std::filesystem::path& path) {
   read_server_section(section("server"), path.parent_path(), settings);
   read_access_section(section("access"), settings.access);
   read_limits_section(section("limits"), settings);
+  read_pipelines_section(section("pipelines"), settings.pipelines);
+  read_alerts_section(section("alerts"), settings.alerts);
+  read_retention_section(section("retention"), settings.retention);
   return settings;
 }
 

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "analyzer/diagnosis/thresholds.h"
+#include "analyzer/history/pipeline_name.h"
 #include "server/access.h"
+#include "server/alerts/destination.h"
 #include "server/http/listener.h"
 #include "server/ingest/uploads.h"
+#include "storage/retention.h"
 
 namespace skewscope {
 
@@ -18,6 +21,9 @@ struct ServiceSettings {
   AccessSettings access;
   UploadLimits uploads;
   Thresholds thresholds;
+  PipelineNaming pipelines;
+  AlertSettings alerts;
+  Retention retention;
 };
 
 // Throws, naming the file, line and key, at anything unknown or out of range. Paths are relative to the file.

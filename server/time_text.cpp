@@ -2,22 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <array>
-#include <chrono>
 #include <ctime>
 
+#include "analyzer/history/utc_text.h"
 #include "analyzer/model/settings.h"
 
 namespace skewscope {
 namespace {
-
-std::string utc_text(std::int64_t time_ms, const char* format) {
-  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(std::chrono::milliseconds(time_ms)).count();
-  std::tm fields{};
-  gmtime_r(&seconds, &fields);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, &fields)};
-}
 
 std::string time_text_with_zone(std::int64_t time_ms, std::string_view zone) {
   return fmt::format("{}.{:03}{}", utc_text(time_ms, "%Y-%m-%dT%H:%M:%S"), ((time_ms % 1000) + 1000) % 1000, zone);
@@ -26,6 +17,8 @@ std::string time_text_with_zone(std::int64_t time_ms, std::string_view zone) {
 }  // namespace
 
 std::string spark_time_text(std::int64_t time_ms) { return time_text_with_zone(time_ms, "GMT"); }
+
+std::string rfc3339_text(std::int64_t time_ms) { return time_text_with_zone(time_ms, "Z"); }
 
 std::optional<std::int64_t> parse_spark_time(const std::string& text) {
   std::tm fields{};

@@ -79,6 +79,24 @@ std::shared_ptr<Connection> Database::borrow_reader() {
           }};
 }
 
+void back_up_database(const std::filesystem::path& path, const std::filesystem::path& destination) {
+  if (std::filesystem::exists(destination))
+    throw Error(ErrorKind::usage, destination.string() + " exists already", "Name a new file");
+  Connection source(path, Connection::Mode::existing);
+  checked_schema_version(source, path);
+  // Under another name until it is whole and on disk, so that an interrupted copy is never taken for a backup.
+  const auto partial = std::filesystem::absolute(destination).concat(fmt::format(".{}.partial", now_ms()));
+  try {
+    source.run_script("PRAGMA synchronous = FULL");
+    source.run("VACUUM INTO ?", partial.native());
+    std::filesystem::rename(partial, destination);
+  } catch (...) {
+    std::error_code never_made;
+    std::filesystem::remove(partial, never_made);
+    throw;
+  }
+}
+
 std::int64_t now_ms() {
   const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
   return std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count();

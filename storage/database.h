@@ -78,6 +78,9 @@ class Database {
   std::vector<std::unique_ptr<Connection>> idle_readers_;
 };
 
+// Writes a consistent copy to a new file, without stopping a service that is using the database.
+void back_up_database(const std::filesystem::path& path, const std::filesystem::path& destination);
+
 // The time of day, as the database records it: milliseconds since the epoch.
 std::int64_t now_ms();
 

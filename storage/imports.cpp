@@ -25,10 +25,12 @@ Import read_import_row(Rows& rows) {
 
 void add_import_details(Connection& db, Import& row) {
   row.result.applications = collect(
-      db.query("SELECT app_id, attempt_id, name FROM import_applications WHERE import_id = ? ORDER BY rowid", row.id),
+      db.query(
+          "SELECT app_id, attempt_id, name, already_known FROM import_applications WHERE import_id = ? ORDER BY rowid",
+          row.id),
       [](Rows& rows) {
         ImportedApplication app;
-        rows.into(app.run.app_id, app.run.attempt_id, app.name);
+        rows.into(app.run.app_id, app.run.attempt_id, app.name, app.already_known);
         return app;
       });
   row.result.refusals = collect(
@@ -78,8 +80,8 @@ void finish_import(Connection& db, std::int64_t id, const ImportResult& result, 
   db.run("DELETE FROM import_applications WHERE import_id = ?", id);
   db.run("DELETE FROM import_refusals WHERE import_id = ?", id);
   for (const ImportedApplication& app : result.applications) {
-    db.run("INSERT OR IGNORE INTO import_applications VALUES (?, ?, ?, ?)", id, app.run.app_id, app.run.attempt_id,
-           app.name);
+    db.run("INSERT OR IGNORE INTO import_applications VALUES (?, ?, ?, ?, ?)", id, app.run.app_id, app.run.attempt_id,
+           app.name, app.already_known);
   }
   for (const ImportRefusal& refusal : result.refusals)
     db.run("INSERT INTO import_refusals VALUES (?, ?, ?)", id, refusal.name, refusal.message);

@@ -18,12 +18,13 @@ struct ImportSource {
   std::string signature;
   std::int64_t bytes = 0;
   std::int64_t modified_ms = 0;
-  bool backfill = false;  // found by the first scan of its directory
+  bool backfill = false;  // old, so no alert is sent: found by its directory's first scan, or uploaded as such
 };
 
 struct ImportedApplication {
   RunName run;
   std::string name;
+  bool already_known = false;  // the log added nothing to the stored run
 };
 
 struct ImportRefusal {

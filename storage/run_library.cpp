@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "storage/digest/digest.h"
+#include "storage/pipelines.h"
 
 namespace skewscope {
 namespace {
@@ -15,10 +16,11 @@ std::shared_ptr<const LoadedRun> with_analysis(Application app, const Thresholds
 
 }  // namespace
 
-RunLibrary::RunLibrary(Database& database, Thresholds thresholds, std::size_t cache_bytes)
+RunLibrary::RunLibrary(Database& database, Thresholds thresholds, PipelineNaming naming, std::size_t cache_bytes)
     : database_(database),
       thresholds_(std::move(thresholds)),
-      fingerprint_(thresholds_.fingerprint()),
+      naming_(std::move(naming)),
+      fingerprint_(fmt::format("{};{};{}", thresholds_.fingerprint(), outline_revision, naming_.fingerprint())),
       cache_(cache_bytes) {}
 
 Stored RunLibrary::store(Application app, const StoreOptions& options) {
@@ -31,6 +33,7 @@ Stored RunLibrary::store(Application app, const StoreOptions& options) {
   if (outcome != Stored::stored) return outcome;
   const Digest digest = encode_digest(app);
   const auto run = with_analysis(std::move(app), thresholds_);
+  const std::string outline = encode_outline(outline_of(run->app, run->analysis));
 
   RunVersion version;
   database_.write(
@@ -38,7 +41,7 @@ Stored RunLibrary::store(Application app, const StoreOptions& options) {
         outcome = decide(db, run->app);
         if (outcome != Stored::stored) return;
         version = save_facts(db, run->app, digest.bytes);
-        save_derived(db, version.run_id, *run);
+        save_derived(db, version.run_id, *run, outline);
         if (options.on_stored) options.on_stored(db, version.run_id, *run);
       },
       options.commit);
@@ -46,7 +49,9 @@ Stored RunLibrary::store(Application app, const StoreOptions& options) {
   return outcome;
 }
 
-void RunLibrary::save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run) const {
+void RunLibrary::save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run,
+                              std::string_view outline) const {
+  save_outline(db, run_id, naming_.pipeline_of(run.app), outline);
   save_analysis(db, run_id, run.analysis, fingerprint_);
 }
 
@@ -78,10 +83,11 @@ std::int64_t RunLibrary::refresh_stale(const std::stop_token& stop,
     if (!row) continue;
     try {
       const auto run = load(row->version);
+      const std::string outline = encode_outline(outline_of(run->app, run->analysis));
       database_.write(
           [&](Connection& db) {
             const auto current = find_run(db, run_id);
-            if (current && current->version == row->version) save_derived(db, run_id, *run);
+            if (current && current->version == row->version) save_derived(db, run_id, *run, outline);
           },
           Commit::unsynced);
       ++refreshed;

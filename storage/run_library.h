@@ -4,6 +4,7 @@
 #include <stop_token>
 
 #include "analyzer/error.h"
+#include "analyzer/history/pipeline_name.h"
 #include "storage/lru_cache.h"
 #include "storage/runs.h"
 
@@ -25,9 +26,10 @@ enum class Stored : std::uint8_t { stored, already_known, deleted };
 
 class RunLibrary {
  public:
-  RunLibrary(Database& database, Thresholds thresholds, std::size_t cache_bytes);
+  RunLibrary(Database& database, Thresholds thresholds, PipelineNaming naming, std::size_t cache_bytes);
 
   Database& database() const { return database_; }
+  const Thresholds& thresholds() const { return thresholds_; }
 
   // One transaction. A log that is no more complete than the stored one changes nothing.
   Stored store(Application app, const StoreOptions& options = {});
@@ -42,10 +44,11 @@ class RunLibrary {
                              const std::function<void(const RunRow&, const Error&)>& on_error);
 
  private:
-  void save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run) const;
+  void save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run, std::string_view outline) const;
 
   Database& database_;
   Thresholds thresholds_;
+  PipelineNaming naming_;
   std::string fingerprint_;
   LruCache<RunVersion, LoadedRun> cache_;
   // A page asks for several views of a run at once. They wait for one decoding instead of each making its own.

@@ -9,12 +9,13 @@ namespace {
 
 constexpr std::array<std::string_view, run_sort_names.size()> run_sort_columns = {
     "start_ms",      "end_ms",  "end_ms - start_ms", "app_id", "attempt_id", "name COLLATE NOCASE", "user",
-    "spark_version", "outcome", "verdict",           "cause",  "severity",   "recoverable_ms"};
+    "spark_version", "outcome", "verdict",           "cause",  "severity",   "recoverable_ms",      "pipeline"};
 
 std::string select_runs(std::string_view clauses) {
   return fmt::format(
       "SELECT run_id, revision, app_id, attempt_id, name, user, spark_version, completed, event_count, start_ms, "
-      "end_ms, stored_ms, outcome, verdict, cause, severity, recoverable_ms FROM runs {}",
+      "end_ms, stored_ms, outcome, verdict, cause, severity, recoverable_ms, pipeline, "
+      "(SELECT abandoned FROM live_runs WHERE run_id = runs.run_id) FROM runs {}",
       clauses);
 }
 
@@ -22,7 +23,8 @@ RunRow read_run_row(Rows& rows) {
   RunRow row;
   rows.into(row.version.run_id, row.version.revision, row.run.app_id, row.run.attempt_id, row.name, row.user,
             row.spark_version, row.completeness.completed, row.completeness.event_count, row.start_ms, row.end_ms,
-            row.stored_ms, row.outcome, row.verdict, row.cause, row.severity, row.recoverable_ms);
+            row.stored_ms, row.outcome, row.verdict, row.cause, row.severity, row.recoverable_ms, row.pipeline,
+            row.abandoned);
   return row;
 }
 
@@ -33,13 +35,14 @@ Page<RunRow> list_runs(Connection& db, const RunFilter& filter, Paging paging) {
       "WHERE (?1 = '' OR instr(lower(name || char(10) || app_id || char(10) || user || char(10) || verdict), "
       "lower(?1)))"
       " AND (?2 IS NULL OR outcome = ?2) AND (?3 IS NULL OR severity = ?3) AND (?4 IS NULL OR cause = ?4)"
-      " AND (?5 IS NULL OR user = ?5)";
+      " AND (?5 IS NULL OR user = ?5) AND (?6 IS NULL OR pipeline = ?6)";
   const auto query = [&](const std::string& sql, const auto&... more) {
-    return db.query(sql, filter.text, filter.outcome, filter.severity, filter.cause, filter.user, more...);
+    return db.query(sql, filter.text, filter.outcome, filter.severity, filter.cause, filter.user, filter.pipeline,
+                    more...);
   };
   Page<RunRow> page;
   if (Rows count = query(fmt::format("SELECT count(*) FROM runs {}", where)); count.next()) count.into(page.total);
-  const std::string clauses = fmt::format("{0} ORDER BY {1} {2}, run_id {2} LIMIT ?6 OFFSET ?7", where,
+  const std::string clauses = fmt::format("{0} ORDER BY {1} {2}, run_id {2} LIMIT ?7 OFFSET ?8", where,
                                           run_sort_columns.at(filter.sort), filter.descending ? "DESC" : "ASC");
   page.items = collect(query(select_runs(clauses), paging.limit, paging.offset), read_run_row);
   return page;

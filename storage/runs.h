@@ -40,11 +40,13 @@ struct RunRow {
   std::optional<Cause> cause;        // of the most valuable finding that has one
   std::optional<Severity> severity;  // of the worst finding
   std::int64_t recoverable_ms = 0;
+  std::string pipeline;
+  std::optional<bool> abandoned;  // set for a run whose log is, or was, being followed
 };
 
-constexpr std::array<std::string_view, 13> run_sort_names = {
-    "startTimeEpoch", "endTimeEpoch", "durationMs", "id",    "attemptId", "name",         "user",
-    "sparkVersion",   "outcome",      "verdict",    "cause", "severity",  "recoverableMs"};
+constexpr std::array<std::string_view, 14> run_sort_names = {
+    "startTimeEpoch", "endTimeEpoch", "durationMs", "id",    "attemptId", "name",          "user",
+    "sparkVersion",   "outcome",      "verdict",    "cause", "severity",  "recoverableMs", "pipeline"};
 
 struct RunFilter {
   std::string text;  // a part of the name, id, user or verdict, in any case of ASCII letters
@@ -52,6 +54,7 @@ struct RunFilter {
   std::optional<Severity> severity;
   std::optional<Cause> cause;
   std::optional<std::string> user;
+  std::optional<std::string> pipeline;
   std::size_t sort = 0;  // position in run_sort_names
   bool descending = true;
 };

@@ -11,7 +11,8 @@
 namespace skewscope {
 
 // The settings file's other sections. The service reads and checks them, so one file serves every command.
-constexpr std::array<std::string_view, 3> service_sections = {"server", "access", "limits"};
+constexpr std::array<std::string_view, 6> service_sections = {"server",    "access", "limits",
+                                                              "pipelines", "alerts", "retention"};
 
 class Thresholds {
  public:

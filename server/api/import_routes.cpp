@@ -17,6 +17,7 @@ void write_import_fields(JsonWriter& json, const Import& import, const Importer&
   json.objects("applications", import.result.applications, [&](const ImportedApplication& app) {
     write_run_name(json, app.run);
     json.field("name", app.name);
+    json.field("alreadyKnown", app.already_known);
   });
   json.field("error", import.result.error);
   json.objects("refusals", import.result.refusals, [&](const ImportRefusal& refusal) {
@@ -48,9 +49,10 @@ Exchange begin_upload(const Request& request, Database& database, UploadFolder& 
   if (announced_bytes <= uploads.limits().max_bytes) uploads.require_room(announced_bytes);
 
   constexpr std::size_t max_name_bytes = 255;
+  const bool backfill = request.query_boolean("backfill", false);
   const auto upload = std::make_shared<Upload>(uploads);
-  auto accept = [&, upload, name = first_line(request.query("name").value_or("upload"), max_name_bytes)] {
-    const std::int64_t id = upload->queue(name);
+  auto accept = [&, upload, backfill, name = first_line(request.query("name").value_or("upload"), max_name_bytes)] {
+    const std::int64_t id = upload->queue(name, backfill);
     importer.wake();
     Response response = show_import(id, database, importer);
     response.status = 202;

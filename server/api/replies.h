@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/model/text.h"
-#include "server/http/message.h"
+#include "server/http/router.h"
 #include "storage/runs.h"
 
 namespace skewscope {
@@ -22,8 +22,8 @@ Response page_response(const Page<Item>& page, Paging paging, const WriteFields&
   });
 }
 
-inline void write_run_name(JsonWriter& json, const RunName& run, std::string_view id_key = "id") {
-  json.field(id_key, run.app_id);
+inline void write_run_name(JsonWriter& json, const RunName& run) {
+  json.field("id", run.app_id);
   json.field("attemptId", run.attempt_id.empty() ? std::nullopt : std::optional(run.attempt_id));
 }
 
@@ -32,5 +32,12 @@ std::optional<std::string_view> name_if_any(const std::array<std::string_view, C
                                             std::optional<Enum> value) {
   return value ? std::optional(name_in(names, *value)) : std::nullopt;
 }
+
+void write_run_row(JsonWriter& json, Connection& db, const RunRow& row);
+
+// A handler that is one transaction.
+using DatabaseHandler = std::function<Response(const Request&, Connection&)>;
+Handler reading(Database& database, DatabaseHandler handler);
+Handler writing(Database& database, DatabaseHandler handler);
 
 }  // namespace skewscope

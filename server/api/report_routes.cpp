@@ -1,5 +1,6 @@
 // The list of runs, a run's report, and deleting a run.
 #include "analyzer/report/json_report.h"
+#include "server/alerts/alerts.h"
 #include "server/api/replies.h"
 #include "server/api/routes.h"
 
@@ -13,31 +14,25 @@ RunFilter run_filter_of(const Request& request) {
           .severity = request.query_choice<Severity>("severity", severity_names),
           .cause = request.query_choice<Cause>("cause", cause_names),
           .user = request.query("user"),
+          .pipeline = request.query("pipeline"),
           .sort = request.query_choice("sort", run_sort_names).value_or(0),
           .descending = request.query_choice<bool>("order", order_names).value_or(true)};
 }
 
-void write_run_row(JsonWriter& json, const RunRow& row) {
-  write_run_name(json, row.run);
-  json.field("name", row.name);
-  json.field("user", row.user);
-  json.field("sparkVersion", row.spark_version);
-  json.field("outcome", name_in(run_outcome_names, row.outcome));
-  json.field("startTimeEpoch", row.start_ms);
-  json.field("endTimeEpoch", row.end_ms);
-  json.field("durationMs", row.end_ms - row.start_ms);
-  json.field("verdict", row.verdict);
-  json.field("cause", name_if_any(cause_names, row.cause));
-  json.field("severity", name_if_any(severity_names, row.severity));
-  json.field("recoverableMs", row.recoverable_ms);
+Response show_runs(const Request& request, Connection& db) {
+  const Paging paging = paging_of(request);
+  return page_response(list_runs(db, run_filter_of(request), paging), paging,
+                       [&](JsonWriter& json, const RunRow& row) { write_run_row(json, db, row); });
 }
 
 // Without an attempt, it deletes all of the application's.
-Response delete_named_runs(const Request& request, RunLibrary& library) {
+Response delete_named_runs(const Request& request, RunLibrary& library, const Alerts& alerts) {
   const RunRow named = named_run(request, library);
   library.database().write([&](Connection& db) {
     for (const RunRow& row : find_attempts(db, named.run.app_id)) {
-      if (!request.path_if_any("attempt") || row.run == named.run) delete_run(db, row.run);
+      if (request.path_if_any("attempt") && row.run != named.run) continue;
+      alerts.on_deleted_run(db, row);
+      delete_run(db, row.run);
     }
   });
   return {.status = 204};
@@ -45,17 +40,13 @@ Response delete_named_runs(const Request& request, RunLibrary& library) {
 
 }  // namespace
 
-void add_report_routes(Router& router, RunRoutes& runs, RunLibrary& library) {
-  router.get("/api/v1/runs", [&](const Request& request) {
-    const RunFilter filter = run_filter_of(request);
-    const Paging paging = paging_of(request);
-    return page_response(library.database().read([&](Connection& db) { return list_runs(db, filter, paging); }), paging,
-                         write_run_row);
-  });
+void add_report_routes(Router& router, RunRoutes& runs, RunLibrary& library, const Alerts& alerts) {
+  router.get("/api/v1/runs", reading(library.database(), show_runs));
   runs.get("/report", [](const Request&, const LoadedRun& run) {
     return json_response([&](JsonWriter& json) { write_report(json, run.app, run.analysis); });
   });
-  add_run_route(router, "DELETE", "", [&](const Request& request) { return delete_named_runs(request, library); });
+  add_run_route(router, "DELETE", "",
+                [&](const Request& request) { return delete_named_runs(request, library, alerts); });
 }
 
 }  // namespace skewscope

@@ -7,14 +7,18 @@
 
 namespace skewscope {
 
+class Alerts;
 class Importer;
 class UploadFolder;
 class Watch;
 
 void add_import_routes(Router& router, Database& database, UploadFolder& uploads, Importer& importer);
 void add_watch_routes(Router& router, Database& database, const std::list<Watch>& watches);
-void add_report_routes(Router& router, RunRoutes& runs, RunLibrary& library);
+void add_report_routes(Router& router, RunRoutes& runs, RunLibrary& library, const Alerts& alerts);
 void add_rule_routes(Router& router, const Thresholds& thresholds);
+void add_pipeline_routes(Router& router, RunLibrary& library);
+void add_alert_routes(Router& router, Database& database, const Alerts& alerts);
+void add_census_routes(Router& router, RunLibrary& library, const Alerts& alerts);
 
 // The History Server's version and applications.
 void add_application_routes(Router& router, RunLibrary& library);

@@ -22,10 +22,10 @@ Commit commit_for(const ImportSource& source) { return source.watch ? Commit::un
 
 }  // namespace
 
-Importer::Importer(RunLibrary& library, const UploadFolder& uploads, OnStored on_stored)
+Importer::Importer(RunLibrary& library, const UploadFolder& uploads, LiveRuns& live_runs)
     : library_(library),
       uploads_(uploads),
-      on_stored_(std::move(on_stored)),
+      live_runs_(live_runs),
       any_size_worker_("import", import_retry_interval, [this](const auto& stop) { return step(any_size_, stop); }),
       small_only_worker_("import", import_retry_interval,
                          [this](const auto& stop) { return step(small_only_, stop); }) {}
@@ -77,12 +77,14 @@ ImportResult Importer::read(const Import& import, const ReadOptions& options) {
                                source.name, import.crashes);
     return result;
   }
-  StoreOptions storing{.even_if_deleted = !source.watch, .commit = commit_for(source)};
-  if (on_stored_)
-    storing.on_stored = [&](Connection& db, std::int64_t id, const LoadedRun& run) { on_stored_(db, id, run, source); };
+  const StoreOptions storing{.even_if_deleted = !source.watch,
+                             .commit = commit_for(source),
+                             .on_stored = [&](Connection& db, std::int64_t id, const LoadedRun& run) {
+                               live_runs_.on_stored(db, id, run, import);
+                             }};
   const auto store = [&](Application&& app) {
     result.applications.push_back({RunName::of(app), app.name});
-    library_.store(std::move(app), storing);
+    result.applications.back().already_known = library_.store(std::move(app), storing) == Stored::already_known;
   };
   const auto refuse = [&](const Refusal& refusal) {
     // The other files in an archive are no fault; a watched file that is no log is shown, in case it should be one.
@@ -90,7 +92,7 @@ ImportResult Importer::read(const Import& import, const ReadOptions& options) {
       result.refusals.push_back({refusal.name, refusal.error.sentence()});
   };
   try {
-    read_source(source, options, {store, refuse});
+    read_source(import, options, {store, refuse});
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::storage || error.kind() == ErrorKind::cancelled) throw;
     refuse({source.name, error});
@@ -104,13 +106,15 @@ ImportResult Importer::read(const Import& import, const ReadOptions& options) {
   return result;
 }
 
-void Importer::read_source(const ImportSource& source, const ReadOptions& options, const ReadSink& sink) const {
+void Importer::read_source(const Import& import, const ReadOptions& options, const ReadSink& sink) const {
+  const ImportSource& source = import.source;
   if (!source.watch) {
     return read_log(source.name, std::make_unique<FileSource>(uploads_.path() / source.path, options.on_progress),
                     options, sink);
   }
   for (const LogLocation& location : find_logs(source.path)) {
-    if (location.name == source.name && location.rolled_run == source.rolled_run) read_log(location, options, sink);
+    if (location.name == source.name && location.rolled_run == source.rolled_run)
+      live_runs_.read(import, location, options, sink);
   }
 }
 
@@ -122,6 +126,7 @@ void Importer::finish(const Import& import, const ImportResult& result, std::int
   std::error_code already_gone;
   if (!import.source.watch) std::filesystem::remove(uploads_.path() / import.source.path, already_gone);
   if (result.error) return log_warning(*result.error);
+  if (import.source.path.ends_with(".inprogress")) return;  // it changes every few seconds
   log_info(fmt::format("imported {}: {} in {}", import.source.name,
                        counted(static_cast<double>(result.applications.size()), "run"),
                        human_time(static_cast<double>(took_ms))));

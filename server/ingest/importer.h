@@ -1,7 +1,7 @@
 // Works through the queue of imports, on two threads. One takes only small logs, so they pass a large one.
 #pragma once
 
-#include "analyzer/eventlog/read_options.h"
+#include "server/ingest/live_runs.h"
 #include "server/ingest/uploads.h"
 #include "server/worker.h"
 #include "storage/run_library.h"
@@ -10,10 +10,7 @@ namespace skewscope {
 
 class Importer {
  public:
-  // Runs inside the transaction that stores a run.
-  using OnStored = std::function<void(Connection&, std::int64_t run_id, const LoadedRun&, const ImportSource&)>;
-
-  Importer(RunLibrary& library, const UploadFolder& uploads, OnStored on_stored = {});
+  Importer(RunLibrary& library, const UploadFolder& uploads, LiveRuns& live_runs);
 
   // Tells it that something was queued.
   void wake();
@@ -31,12 +28,12 @@ class Importer {
 
   bool step(Lane& lane, const std::stop_token& stop);
   ImportResult read(const Import& import, const ReadOptions& options);
-  void read_source(const ImportSource& source, const ReadOptions& options, const ReadSink& sink) const;
+  void read_source(const Import& import, const ReadOptions& options, const ReadSink& sink) const;
   void finish(const Import& import, const ImportResult& result, std::int64_t took_ms);
 
   RunLibrary& library_;
   const UploadFolder& uploads_;
-  OnStored on_stored_;
+  LiveRuns& live_runs_;
   Lane any_size_{.max_bytes = INT64_MAX};
   Lane small_only_{.max_bytes = std::int64_t{16} << 20};
   Worker any_size_worker_;

@@ -89,10 +89,13 @@ void Upload::append(std::string_view bytes) {
   }
 }
 
-std::int64_t Upload::queue(const std::string& name) {
+std::int64_t Upload::queue(const std::string& name, bool backfill) {
   if (::fsync(file_.number()) != 0 || ::fsync(folder_.folder_.number()) != 0) throw_upload_failure(folder_.path());
-  const ImportSource source{
-      .name = name, .path = std::filesystem::path(path_).filename(), .bytes = bytes_, .modified_ms = now_ms()};
+  const ImportSource source{.name = name,
+                            .path = std::filesystem::path(path_).filename(),
+                            .bytes = bytes_,
+                            .modified_ms = now_ms(),
+                            .backfill = backfill};
   const std::int64_t id = folder_.database_.write([&](Connection& db) { return *queue_import(db, source); });
   queued_ = true;
   return id;

@@ -59,7 +59,7 @@ class Upload {
   void append(std::string_view bytes);
 
   // When this returns, the file and its import would survive a power cut. Gives the import's id.
-  std::int64_t queue(const std::string& name);
+  std::int64_t queue(const std::string& name, bool backfill);
 
  private:
   UploadFolder& folder_;

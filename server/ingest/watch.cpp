@@ -44,10 +44,10 @@ std::vector<std::string> checked_directories(const std::vector<std::filesystem::
 }
 
 Watch::Watch(Database& database, std::filesystem::path directory, std::chrono::milliseconds interval,
-             std::function<void()> on_queued)
+             WatchListeners listeners)
     : database_(database),
       directory_(std::move(directory)),
-      on_queued_(std::move(on_queued)),
+      listeners_(std::move(listeners)),
       worker_("watching " + valid_utf8(directory_.native()), interval, [this](const std::stop_token&) {
         scan();
         return false;
@@ -63,6 +63,7 @@ void Watch::scan() {
     const std::scoped_lock lock(mutex_);
     state_ = {now_ms(), std::move(error)};
   };
+  const std::int64_t began_ms = now_ms();
   try {
     queue_changes(sources_now());
     record(std::nullopt);
@@ -71,6 +72,7 @@ void Watch::scan() {
     record(valid_utf8(sentence_of(error)));
     throw;
   }
+  listeners_.on_scanned(began_ms);
 }
 
 std::vector<ImportSource> Watch::sources_now() const {
@@ -101,14 +103,14 @@ void Watch::queue_changes(std::vector<ImportSource> sources) {
         note_scanned(db, watch);
         for (const auto& [place, log] : vanished) forget_import(db, log.import_id);
         for (ImportSource& source : sources) {
-          source.backfill = is_first_scan;
+          source.backfill = is_first_scan && source.modified_ms <= started_ms_;
           // A log that is being read right now is left for the next scan.
           if (const auto id = queue_import(db, source))
             seen[{source.path, source.rolled_run}] = {*id, source.signature};
         }
       },
       Commit::unsynced);
-  on_queued_();
+  listeners_.on_queued();
 }
 
 }  // namespace skewscope

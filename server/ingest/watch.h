@@ -12,11 +12,16 @@ struct WatchState {
   std::optional<std::string> error;  // why the last scan failed
 };
 
+struct WatchListeners {
+  std::function<void()> on_queued;
+  std::function<void(std::int64_t began_ms)> on_scanned;
+};
+
 class Watch {
  public:
   // The directory is an absolute path. The database and its folder of uploads are skipped if they lie inside it.
   Watch(Database& database, std::filesystem::path directory, std::chrono::milliseconds interval,
-        std::function<void()> on_queued);
+        WatchListeners listeners);
 
   const std::filesystem::path& directory() const { return directory_; }
   WatchState state() const;
@@ -28,7 +33,8 @@ class Watch {
 
   Database& database_;
   std::filesystem::path directory_;
-  std::function<void()> on_queued_;
+  WatchListeners listeners_;
+  std::int64_t started_ms_ = now_ms();
   std::optional<SeenLogs> seen_;  // the database's, kept so that a scan without news need not read it
   mutable std::mutex mutex_;
   WatchState state_;

@@ -84,8 +84,9 @@ constexpr std::size_t map_node_bytes = 48;
 
 class DigestEncoder {
  public:
-  Digest encode(const Application& app) && {
-    put(tree_.root(), app);
+  template <class Record>
+  Digest encode(const Record& record) && {
+    put(tree_.root(), record);
     NamedStreams streams;
     for (const Node& node : tree_.nodes()) {
       if (!node.out.bytes().empty()) streams[node.path] = node.out.bytes();
@@ -105,6 +106,8 @@ class DigestEncoder {
   }
 
   static void put(Node& node, Whole auto value) { node.out.number(static_cast<std::int64_t>(value)); }
+
+  static void put(Node& node, double value) { node.out.count(std::bit_cast<std::uint64_t>(value)); }
 
   void put(Node& node, const std::string& text) {
     node.out.text(text);
@@ -171,11 +174,14 @@ class DigestDecoder {
  public:
   explicit DigestDecoder(std::string_view digest) : streams_(unpack_streams(digest, unpacked_)) {}
 
-  DecodedDigest decode() && {
-    Application app;
-    get(tree_.root(), app);
-    return {std::move(app), loaded_bytes_};
+  template <class Record>
+  Record decode() {
+    Record record;
+    get(tree_.root(), record);
+    return record;
   }
+
+  std::size_t loaded_bytes() const { return loaded_bytes_; }
 
  private:
   struct Stream {
@@ -203,6 +209,10 @@ class DigestDecoder {
   template <Whole T>
   static void get(Node& node, T& value) {
     if (node.stored) value = static_cast<T>(node.in.number());
+  }
+
+  static void get(Node& node, double& value) {
+    if (node.stored) value = std::bit_cast<double>(node.in.count());
   }
 
   void get(Node& node, std::string& text) {
@@ -280,6 +290,14 @@ class DigestDecoder {
 
 Digest encode_digest(const Application& app) { return DigestEncoder().encode(app); }
 
-DecodedDigest decode_digest(std::string_view bytes) { return DigestDecoder(bytes).decode(); }
+DecodedDigest decode_digest(std::string_view bytes) {
+  DigestDecoder decoder(bytes);
+  return {decoder.decode<Application>(), decoder.loaded_bytes()};
+}
+
+std::string encode_outline(const Outline& outline) { return DigestEncoder().encode(outline).bytes; }
+Outline decode_outline(std::string_view bytes) { return DigestDecoder(bytes).decode<Outline>(); }
+std::string encode_census(const Census& census) { return DigestEncoder().encode(census).bytes; }
+Census decode_census(std::string_view bytes) { return DigestDecoder(bytes).decode<Census>(); }
 
 }  // namespace skewscope

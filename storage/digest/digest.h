@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "analyzer/model/application.h"
+#include "analyzer/history/census.h"
 
 namespace skewscope {
 
@@ -22,5 +22,11 @@ struct DecodedDigest {
 
 // Throws ErrorKind::storage when the bytes are damaged, or come from a newer release.
 DecodedDigest decode_digest(std::string_view bytes);
+
+// Other records are kept in the same format.
+std::string encode_outline(const Outline& outline);
+Outline decode_outline(std::string_view bytes);
+std::string encode_census(const Census& census);
+Census decode_census(std::string_view bytes);
 
 }  // namespace skewscope

@@ -4,7 +4,7 @@
 
 #include <boost/describe.hpp>
 
-#include "analyzer/model/application.h"
+#include "analyzer/history/census.h"
 
 namespace skewscope {
 
@@ -41,6 +41,20 @@ BOOST_DESCRIBE_STRUCT(MetricKind, (), (name, type))
 BOOST_DESCRIBE_STRUCT(SqlMetricValue, (),
                       (accumulator_id, total, count, min, median, max, max_stage_id, max_attempt_id, max_task_id))
 BOOST_DESCRIBE_STRUCT(DriverMetric, (), (accumulator_id, values))
+
+BOOST_DESCRIBE_STRUCT(Outline, (),
+                      (app_id, attempt_id, name, spark_version, outcome, start_ms, duration_ms, busy_ms, longest_job_ms,
+                       largest_task_ms, input_rows, input_bytes, shuffle_bytes, spill_bytes, failed_tasks,
+                       peak_memory_bytes, slots, settings, operators, steps, findings))
+BOOST_DESCRIBE_STRUCT(Step, (),
+                      (key, label, duration_ms, rows, spill_bytes, failed_tasks, stage, largest_task_ms, median_task_ms,
+                       largest_task_rows, largest_share, row_skew, time_skew))
+BOOST_DESCRIBE_STRUCT(FindingOutline, (), (topic, step, rule, severity, title, fixes))
+BOOST_DESCRIBE_STRUCT(FixOutline, (), (kind, saving_ms))
+
+BOOST_DESCRIBE_STRUCT(Census, (), (table, columns, types, total_rows, partitions, top, taken_ms))
+BOOST_DESCRIBE_STRUCT(KeyCount, (), (values, rows))
+BOOST_DESCRIBE_STRUCT(KeyLiteral, (), (kind, text))
 
 // The columns of a TaskTable, in its order.
 BOOST_DESCRIBE_ENUM(TaskField, task_id, index, attempt, partition_id, launch_ms, duration_ms, getting_result_ms,

@@ -46,7 +46,7 @@ CREATE TABLE imports (
   signature TEXT NOT NULL,  -- changes whenever a watched log does
   bytes INTEGER NOT NULL,
   modified_ms INTEGER NOT NULL,
-  backfill INTEGER NOT NULL,  -- found by the first scan of its directory
+  backfill INTEGER NOT NULL,  -- old, so no alert is sent
   status INTEGER NOT NULL DEFAULT 0,  -- queued, running, done, failed
   crashes INTEGER NOT NULL DEFAULT 0,  -- how often the process died while reading it
   not_before_ms INTEGER NOT NULL DEFAULT 0,

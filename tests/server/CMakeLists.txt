@@ -1,1 +1,1 @@
-add_doctest_folder(skewscope_server)
+add_doctest_folder(skewscope_server simdjson::simdjson)

@@ -9,19 +9,11 @@
 
 #include "analyzer/model/text.h"
 #include "storage/imports.h"
+#include "tests/server/support/changed_logs.h"
 #include "tests/server/support/process.h"
 #include "tests/support/logs.h"
 
 namespace skewscope::test {
-namespace {
-
-std::string log_with_id(const std::string& run, const std::string& id) {
-  std::string text = text_of_run(run);
-  const std::string field = R"("App ID":")";
-  return text.replace(text.find(field) + field.size(), load_run(run).id.size(), id);
-}
-
-}  // namespace
 
 TEST_CASE("SIGTERM and SIGINT stop the service cleanly, and a restart loses nothing") {
   const ScratchFolder folder;
@@ -55,7 +47,7 @@ TEST_CASE("kill -9 at any moment loses no accepted upload, and leaves no half of
     unfinished.send("POST /api/v1/imports HTTP/1.1\r\nContent-Length: 100\r\n\r\nhalf");
     for (const char* copy : {"a", "b"}) {
       const std::string id = fmt::format("run-{}{}", round, copy);
-      accepted[id] = service.start_upload(log_with_id("nightly-1", id));
+      accepted[id] = service.start_upload(rerun_of("nightly-1", id));
     }
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 12'000));
     CHECK(service.stop(SIGKILL) == -SIGKILL);

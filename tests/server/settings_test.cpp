@@ -40,6 +40,12 @@ TEST_CASE("a wrong setting is an error that names it and its line") {
   check_refused("[server]\npublic_url = 'tools.example'", "server.public_url must be an http");
   check_refused("[access]\ntrust_proxy = 1", "access.trust_proxy must be true or false");
   check_refused("[limits]\nidle_seconds = nan", "limits.idle_seconds must be a number");
+  check_refused("[[pipelines.names]]\nmatch = '('\nname = 'a'", "line 1: the pipeline's pattern and name will not do");
+  check_refused("[[alerts.destinations]]\nname = 'a'\nurl = 'file:///tmp/a'", "\"a\" needs an http:// or https:// url");
+  check_refused("[[alerts.destinations]]\ntype = 'pager'", "type must be one of webhook, slack, alertmanager, email");
+  check_refused("[[alerts.destinations]]\nname = 'a'\ntype = 'email'\nurl = 'smtp://localhost'",
+                "needs `from` and `to`");
+  check_refused("[[alerts.destinations]]\nuri = 'a'", "unknown setting \"alerts.destinations.uri\"");
   check_refused("[server", "line 1");
 }
 

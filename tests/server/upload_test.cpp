@@ -43,7 +43,7 @@ TEST_CASE("an upload is deleted once imported, and importing it twice gives one 
   service.upload_run("null-key");
   service.upload_run("null-key");
   CHECK(service.json("runs")["total"].number() == 1);
-  CHECK(service.json("imports")["total"].number() == 2);
+  for (const int id : {1, 2}) CHECK(service.await_import(id)["applications"].at(0)["alreadyKnown"].flag() == (id == 2));
   wait_until("the uploads to be deleted", [&] { return service.upload_files() == 0; });
 }
 

@@ -21,6 +21,18 @@ TEST_CASE("a new database is in WAL mode, has only STRICT tables, and opens agai
   }
 }
 
+TEST_CASE("a database of the first schema is migrated, and keeps its rows") {
+  const ScratchFolder folder;
+  const auto path = folder.path() / "history.db";
+  {
+    Connection first(path, Connection::Mode::create);
+    first.run_script(read_file(source_dir() / "storage/migrations/001_runs_and_imports.sql") +
+                     "PRAGMA user_version = 1; PRAGMA application_id = 0x536B6577");
+    queue_import(first, {.name = "waiting"});
+  }
+  CHECK(Database(path).read([](Connection& db) { return find_import(db, 1)->source.name; }) == "waiting");
+}
+
 TEST_CASE("a newer, foreign or broken database is refused and left as it was") {
   const ScratchFolder folder;
   const auto path = folder.path() / "history.db";

@@ -11,11 +11,11 @@ namespace {
 struct StoredRuns {
   ScratchFolder folder;
   Database database{folder.path() / "history.db"};
-  RunLibrary library{database, {}, std::size_t{1} << 30};
+  RunLibrary library{database, {}, {}, std::size_t{1} << 30};
 
   // Through a library with an empty cache.
   Application from_disk(const std::string& id) {
-    RunLibrary fresh(database, {}, 0);
+    RunLibrary fresh(database, {}, {}, 0);
     return fresh.load(fresh.find(id).version)->app;
   }
 };
@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(StoredRuns, "rows made under other rules are made again, and a
     db.run("UPDATE runs SET fingerprint = 'older', verdict = 'stale'");
     db.run("UPDATE run_facts SET digest = x'00' WHERE run_id = 2");
   });
-  CHECK(RunLibrary(database, {}, 0).refresh_stale({}, note) == 1);
+  CHECK(RunLibrary(database, {}, {}, 0).refresh_stale({}, note) == 1);
   CHECK(library.find(app.id).verdict == analyze(app).verdict);
   CHECK(damaged == std::vector{load_run("nightly-1").id});
 }

@@ -1,0 +1,174 @@
+// The decoders stay alive between calls. At the end of a growing file its source throws, which leaves each of them
+// as it was, where a plain end would make them report a truncated file and finish.
+#include "analyzer/eventlog/log_follower.h"
+
+#include <sys/stat.h>
+
+#include <utility>
+
+#include "analyzer/eventlog/bytes/unwrap.h"
+#include "analyzer/model/text.h"
+
+namespace skewscope {
+namespace {
+
+struct NoMoreYet : std::exception {};
+
+class GrowingSource final : public ByteSource {
+ public:
+  GrowingSource(const std::filesystem::path& path, OnRead on_read, const bool& may_grow)
+      : file_(path, std::move(on_read)), may_grow_(may_grow) {}
+
+  std::size_t read(std::span<char> buffer) override {
+    const std::size_t count = file_.read(buffer);
+    if (count == 0 && may_grow_) throw NoMoreYet();
+    return count;
+  }
+
+ private:
+  FileSource file_;
+  const bool& may_grow_;
+};
+
+ino_t inode_of(const std::filesystem::path& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+}  // namespace
+
+struct LogFollower::Part {
+  LogFile file;  // as last seen
+  ino_t inode = 0;
+  bool may_grow = true;
+  bool finished = false;
+  std::unique_ptr<ByteSource> text;
+  std::int64_t taken_bytes = 0;  // of text, in whole lines
+  std::int64_t bytes_to_skip = 0;
+  std::string unparsed;
+};
+
+LogFollower::LogFollower(std::int64_t window_bytes) : window_bytes_(window_bytes) {}
+LogFollower::~LogFollower() = default;
+
+bool LogFollower::can_continue(const LogLocation& location) const {
+  if (location.files.size() < parts_.size()) return false;
+  for (std::size_t at = 0; at < parts_.size(); ++at) {
+    const Part& part = *parts_[at];
+    const LogFile& file = location.files[at];
+    if (file.path != part.file.path || file.bytes < part.file.bytes) return false;
+    if (part.finished ? file.bytes != part.file.bytes : inode_of(file.path) != part.inode) return false;
+  }
+  return true;
+}
+
+std::vector<Application> LogFollower::catch_up(const LogLocation& location, const ReadOptions& options) {
+  if (!runs_) runs_.emplace(options.limits);
+  on_read_ = options.on_progress;
+  for (std::size_t at = 0; at < location.files.size(); ++at) {
+    const LogFile& file = location.files[at];
+    if (at == parts_.size()) parts_.push_back(std::make_unique<Part>(Part{.inode = inode_of(file.path)}));
+    parts_[at]->file = file;
+    if (!parts_[at]->finished) read_part(*parts_[at], at + 1 == location.files.size(), options);
+  }
+
+  std::vector<Application> applications = runs_->snapshot();
+  for (Application& app : applications) {
+    for (const Damage& damage : location.damage) add_damage(app.damage, damage);
+    if (forgotten_events_ > 0) add_damage(app.damage, {DamageKind::earlier_jobs_dropped, 1, ""});
+    app.event_count += forgotten_events_;
+  }
+  return applications;
+}
+
+void LogFollower::read_part(Part& part, bool is_last, const ReadOptions& options) {
+  const auto open = [&] {
+    const auto count_read = [this](std::size_t bytes) { on_read_ ? on_read_(bytes) : void(); };
+    const auto note = [this, &part](DamageKind kind) {
+      if (kind != DamageKind::truncated) runs_->note({kind, 1, valid_utf8(part.file.path.filename().native())});
+    };
+    part.text =
+        unwrap(std::make_unique<GrowingSource>(part.file.path, count_read, part.may_grow), options.limits.nesting, note)
+            .bytes;
+    part.bytes_to_skip = part.taken_bytes;
+    part.unparsed.clear();
+  };
+  part.may_grow = is_last;
+  try {
+    if (!part.text) open();
+  } catch (const NoMoreYet&) {
+    // Recognising a codec takes the first 32 KiB. A file that is still shorter is read from its start each time.
+    part.may_grow = false;
+    open();
+  }
+
+  try {
+    std::string piece(options.chunk_bytes, '\0');
+    while (const std::size_t count = part.text->read(piece)) {
+      const std::int64_t skipped = std::min(part.bytes_to_skip, static_cast<std::int64_t>(count));
+      part.bytes_to_skip -= skipped;
+      const std::string_view fresh = std::string_view(piece.data(), count).substr(static_cast<std::size_t>(skipped));
+      part.unparsed += fresh;
+      if (contains(fresh, "\n")) take_lines(part, options);
+      if (options.stop.stop_requested())
+        throw Error(ErrorKind::cancelled, "was not read, because Skewscope is stopping");
+      if (std::ssize(part.unparsed) > options.limits.line_bytes)
+        throw Error(ErrorKind::over_limit, "has a line longer than the limit");
+    }
+  } catch (const NoMoreYet&) {
+    return;
+  }
+  part.text.reset();
+  part.finished = !is_last;
+  if (!part.finished) return;
+  part.unparsed += '\n';
+  take_lines(part, options);
+  part.unparsed.shrink_to_fit();
+}
+
+void LogFollower::take_lines(Part& part, const ReadOptions& options) {
+  const std::size_t whole_bytes = part.unparsed.rfind('\n') + 1;
+  std::string rest = part.unparsed.substr(whole_bytes);
+  part.unparsed.resize(whole_bytes);
+  part.unparsed.append(chunk_padding, '\n');
+  ParsedChunk parsed;
+  parser_.parse({part.unparsed.data(), whole_bytes}, parsed);
+  for (event::Event& event : parsed.events) apply(event, options.limits);
+  if (parsed.malformed.count > 0) runs_->note({DamageKind::malformed_line, parsed.malformed.count, ""});
+  part.unparsed = std::move(rest);
+  part.taken_bytes += static_cast<std::int64_t>(whole_bytes);
+  window_text_bytes_ += static_cast<std::int64_t>(whole_bytes);
+}
+
+void LogFollower::apply(event::Event& event, const Limits& limits) {
+  const auto* job = std::get_if<event::JobStart>(&event);
+  const bool starts_work =
+      std::holds_alternative<event::QueryStart>(event) || (job != nullptr && !job->properties.query_id);
+  // A window ends between jobs, unless they always overlap.
+  if (starts_work && window_text_bytes_ > (running_jobs_ > 0 ? 2 : 1) * window_bytes_) {
+    runs_.emplace(limits);
+    for (auto [key, lasting] : lasting_) window_events_ -= runs_->apply(lasting) ? 1 : 0;
+    forgotten_events_ += std::exchange(window_events_, std::ssize(lasting_));
+    window_text_bytes_ = 0;
+  }
+  if (job != nullptr) ++running_jobs_;
+  if (std::holds_alternative<event::JobEnd>(event)) --running_jobs_;
+  remember(event);
+  window_events_ += runs_->apply(event) ? 1 : 0;
+}
+
+// Keyed by the kind of event first, which puts them in the order that a log starts with.
+void LogFollower::remember(const event::Event& event) {
+  const auto keep = [&](std::string name) { lasting_.insert_or_assign({event.index(), std::move(name)}, event); };
+  if (std::holds_alternative<event::LogStart>(event) || std::holds_alternative<event::ApplicationStart>(event) ||
+      std::holds_alternative<event::Environment>(event))
+    keep("");
+  if (const auto* profile = std::get_if<event::ResourceProfile>(&event)) keep(std::to_string(profile->id));
+  if (const auto* added = std::get_if<event::ExecutorAdded>(&event)) keep("executor " + added->id);
+  if (const auto* manager = std::get_if<event::BlockManagerAdded>(&event)) keep("executor " + manager->executor_id);
+  if (const auto* removed = std::get_if<event::ExecutorRemoved>(&event))
+    std::erase_if(lasting_,
+                  [name = "executor " + removed->id](const auto& entry) { return entry.first.second == name; });
+}
+
+}  // namespace skewscope

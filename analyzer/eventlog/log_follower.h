@@ -1,0 +1,53 @@
+// Reads a log that is still being written: each call takes only the bytes added since the last.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "analyzer/eventlog/build/run_splitter.h"
+#include "analyzer/eventlog/bytes/byte_source.h"
+#include "analyzer/eventlog/find_logs.h"
+#include "analyzer/eventlog/parse/chunk_parser.h"
+#include "analyzer/eventlog/read_options.h"
+
+namespace skewscope {
+
+class LogFollower {
+ public:
+  // Once it has read this much text it forgets the jobs so far, so an application that never ends stays bounded.
+  static constexpr std::int64_t default_window_bytes = 512 * mebibyte;
+
+  explicit LogFollower(std::int64_t window_bytes = default_window_bytes);
+  LogFollower(const LogFollower&) = delete;
+  LogFollower& operator=(const LogFollower&) = delete;
+  ~LogFollower();
+
+  // False when what it has read has been replaced, cut short or compacted, so that a new follower must start over.
+  bool can_continue(const LogLocation& location) const;
+
+  // The applications as they now stand: none until the log names one. After it throws, the follower is of no use.
+  std::vector<Application> catch_up(const LogLocation& location, const ReadOptions& options);
+
+ private:
+  struct Part;
+
+  void read_part(Part& part, bool is_last, const ReadOptions& options);
+  void take_lines(Part& part, const ReadOptions& options);
+  void apply(event::Event& event, const Limits& limits);
+  void remember(const event::Event& event);
+
+  std::int64_t window_bytes_;
+  std::vector<std::unique_ptr<Part>> parts_;
+  ChunkParser parser_;
+  std::optional<RunSplitter> runs_;
+  OnRead on_read_;
+
+  // What a new window must be told again: the application, its settings and its executors.
+  std::map<std::pair<std::size_t, std::string>, event::Event> lasting_;
+  std::int64_t window_text_bytes_ = 0;
+  std::int64_t window_events_ = 0;
+  std::int64_t forgotten_events_ = 0;
+  std::int64_t running_jobs_ = 0;
+};
+
+}  // namespace skewscope

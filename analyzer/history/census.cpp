@@ -1,0 +1,147 @@
+#include "analyzer/history/census.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <ctime>
+
+#include "analyzer/diagnosis/keys/hot_reducer.h"
+#include "analyzer/diagnosis/keys/spark_hash.h"
+#include "analyzer/diagnosis/prose.h"
+
+namespace skewscope {
+namespace {
+
+std::optional<KeyValue> days_since_epoch(const std::string& date) {
+  std::tm fields{};
+  const char* rest = strptime(date.c_str(), "%Y-%m-%d", &fields);
+  if (rest == nullptr || *rest != '\0') return std::nullopt;
+  return static_cast<std::int32_t>(timegm(&fields) / 86'400);
+}
+
+// Nothing for a type whose hash is not known here, or a value that is not of the type.
+std::optional<KeyValue> hashed_form(const KeyLiteral& literal, std::string_view type) {
+  if (literal.kind == KeyLiteral::Kind::null) return KeyValue();
+  if (type == "string" || type.starts_with("varchar")) return literal.text;
+  if (type == "boolean") return std::int32_t{literal.text == "true" ? 1 : 0};
+  if (type == "date") return days_since_epoch(literal.text);
+  if (const auto number = parse_real(literal.text); number && type == "double")
+    return std::bit_cast<std::int64_t>(*number + 0.0);
+  const auto whole = parse_integer(literal.text);
+  if (whole && type == "bigint") return *whole;
+  if (whole && (type == "int" || type == "smallint" || type == "tinyint")) return static_cast<std::int32_t>(*whole);
+  return std::nullopt;
+}
+
+// One column of the shuffle's key, and where a census has it.
+struct CountedColumn {
+  std::size_t position = 0;
+  std::string type;
+};
+
+std::optional<std::vector<CountedColumn>> counted_columns(const Census& census, const PlanIndex& plan,
+                                                          const Culprit& culprit, const Finding& finding) {
+  if (census.columns.size() != culprit.keys.size()) return std::nullopt;
+  std::vector<CountedColumn> columns;
+  for (const Key& key : culprit.keys) {
+    const ColumnOrigin origin = plan.origin_of(key, culprit.rows_from);
+    // A lone key may go by either side's name.
+    std::vector<std::string> names = culprit.keys.size() == 1 ? finding.keys : columns_of({key});
+    names.push_back(origin.name);
+    const auto found = std::ranges::find_first_of(census.columns, names);
+    if (found == census.columns.end() || key.null_safe) return std::nullopt;
+    const auto position = static_cast<std::size_t>(found - census.columns.begin());
+    // The plan's type comes first, since a join may have cast the column.
+    columns.push_back({position, origin.type.empty() && !census.types.empty() ? census.types[position] : origin.type});
+  }
+  return columns;
+}
+
+std::optional<std::int64_t> partition_of_key(const KeyCount& key, const std::vector<CountedColumn>& columns,
+                                             std::int64_t partitions) {
+  std::vector<KeyValue> values;
+  for (const CountedColumn& column : columns) {
+    auto value = hashed_form(key.values[column.position], column.type);
+    if (!value) return std::nullopt;
+    values.push_back(std::move(*value));
+  }
+  return partition_of(values, partitions);
+}
+
+}  // namespace
+
+std::string Census::subject() const { return fmt::format("{} ({})", table, fmt::join(columns, ", ")); }
+
+std::span<const KeyCount> hot_keys_of(const Census& census, double min_share) {
+  return {census.top.begin(),
+          std::ranges::find_if(census.top, [&](const KeyCount& key) { return census.share_of(key) < min_share; })};
+}
+
+std::int64_t salt_count_for(const Census& census, double min_share) {
+  const std::span<const KeyCount> hot = hot_keys_of(census, min_share);
+  if (hot.empty()) return 1;
+  std::int64_t other_rows = census.total_rows;
+  for (const KeyCount& key : hot) other_rows -= key.rows;
+  const double salts = std::ceil(real(hot.front().rows) * real(census.partitions) / std::max(1.0, real(other_rows)));
+  // More salts than partitions would spread nothing further.
+  return rounded(std::min(salts, real(census.partitions)));
+}
+
+std::string key_text(const KeyCount& key) {
+  std::vector<std::string> parts;
+  for (const KeyLiteral& value : key.values) {
+    if (value.kind == KeyLiteral::Kind::text) parts.push_back("'" + value.text + "'");
+    else parts.push_back(value.kind == KeyLiteral::Kind::null ? "NULL" : value.text);
+  }
+  return parts.size() == 1 ? parts.front() : fmt::format("({})", fmt::join(parts, ", "));
+}
+
+std::optional<Signal> census_signal(const Census& census, double min_share) {
+  const std::span<const KeyCount> hot = hot_keys_of(census, min_share);
+  if (hot.empty()) return std::nullopt;
+  const double share = census.share_of(hot.front());
+  Finding finding{
+      .rule = "key-census",
+      .severity = share >= 3 * min_share ? Severity::critical : Severity::warning,
+      .title = fmt::format("The key {} has {} of the rows of {}.", named(key_text(hot.front())), human_share(share),
+                           named(census.subject())),
+      .explanation = "A join, window or repartition on these columns will send all of those rows to one task.",
+      .evidence = {fmt::format("The census counted {} of {}.", human_count(real(hot.front().rows)),
+                               counted(real(census.total_rows), "row"))},
+      .keys = census.columns,
+      .tables = {census.table}};
+  return Signal{census.subject(), std::string(census_topic), "has a hot key in its data",
+                fmt::format("Salting would need {}.", counted(real(salt_count_for(census, min_share)), "salt")),
+                std::move(finding)};
+}
+
+std::optional<NamedKey> name_hot_key(const Application& app, const Thresholds& thresholds, const Finding& finding,
+                                     std::span<const Census> censuses) {
+  if (censuses.empty() || (finding.cause != Cause::hot_key && finding.cause != Cause::row_explosion))
+    return std::nullopt;
+  const Run run(app);
+  const RunStage* stage = run.find_stage(finding.stage->stage_id);
+  if (stage == nullptr || stage->plan == nullptr) return std::nullopt;
+  const StageTasks tasks = tasks_of(run, *stage, thresholds);
+  const auto holdup = find_holdup(tasks);
+  if (!holdup) return std::nullopt;
+  const Culprit culprit = find_culprit(tasks, *holdup);
+  const auto range = hot_reducers(tasks, *holdup, culprit);
+  if (!range || culprit.keys.size() != culprit.shuffle.partitioning.keys.size()) return std::nullopt;
+
+  for (const Census& census : censuses) {
+    const auto columns = counted_columns(census, *stage->plan, culprit, finding);
+    if (!columns) continue;
+    // A key with less than a partition's even share of the rows would match by chance alone.
+    for (const KeyCount& key : hot_keys_of(census, 1 / real(range->partitions))) {
+      const auto partition = partition_of_key(key, *columns, range->partitions);
+      if (partition && *partition >= range->first && *partition <= range->last)
+        return NamedKey{&census, &key, *partition};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace skewscope

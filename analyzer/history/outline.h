@@ -1,0 +1,78 @@
+// A run reduced to what can be set beside other runs: a few kilobytes, whatever its size.
+#pragma once
+
+#include "analyzer/diagnosis/analysis.h"
+
+namespace skewscope {
+
+// Raise it with any change to outline_of or to pipelines' names, so that stored outlines are made again.
+constexpr int outline_revision = 1;
+
+// The stages of a run that do the same thing. Stage ids shift from run to run; operator, tables and keys do not.
+struct Step {
+  std::string key;  // the label without dates and counters
+  std::string label;
+  std::int64_t duration_ms = 0;
+  std::int64_t rows = 0;  // read, from files and shuffles
+  std::int64_t spill_bytes = 0;
+  std::int64_t failed_tasks = 0;
+
+  // Of the stage with the longest task.
+  StageKey stage;
+  std::int64_t largest_task_ms = 0;
+  std::int64_t median_task_ms = 0;
+  std::int64_t largest_task_rows = 0;
+  double largest_share = 0;  // of the stage's rows
+  double row_skew = 1;       // the largest task over the median one
+  double time_skew = 1;
+};
+
+struct FixOutline {
+  std::string kind;
+  std::optional<std::int64_t> saving_ms;
+};
+
+struct FindingOutline {
+  std::string topic;
+  std::string step;  // its key; empty for a finding about the whole run
+  std::string rule;
+  Severity severity = Severity::info;
+  std::string title;
+  std::vector<FixOutline> fixes;
+};
+
+struct Outline {
+  std::string app_id;
+  std::optional<std::string> attempt_id;
+  std::string name;
+  std::string spark_version;
+  RunOutcome outcome = RunOutcome::succeeded;
+  std::int64_t start_ms = 0;
+  std::int64_t duration_ms = 0;
+  std::int64_t busy_ms = 0;  // while any job ran
+  std::int64_t longest_job_ms = 0;
+  std::int64_t largest_task_ms = 0;
+  std::int64_t input_rows = 0;
+  std::int64_t input_bytes = 0;
+  std::int64_t shuffle_bytes = 0;
+  std::int64_t spill_bytes = 0;
+  std::int64_t failed_tasks = 0;
+  std::optional<std::int64_t> peak_memory_bytes;  // of one task
+  std::int64_t slots = 0;                         // the most at one time
+  Settings settings;                              // without ids, hosts, ports and times
+  std::vector<std::string> operators;             // the kinds of join, shuffle and so on in its plans, sorted
+  std::vector<Step> steps;                        // the longest first
+  std::vector<FindingOutline> findings;           // the warnings and worse
+
+  const Step* find_step(std::string_view key) const;
+};
+
+Outline outline_of(const Application& app, const Analysis& analysis);
+
+std::string step_key_of(const Application& app, const Analysis& analysis, StageKey stage);
+
+// What a finding is about. One skew may look like a hot key tonight and like few keys tomorrow, so all are one topic.
+constexpr std::string_view skew_topic = "skew";
+std::string topic_of(const Finding& finding);
+
+}  // namespace skewscope

@@ -1,0 +1,26 @@
+// Trouble in a run that is still going on. Spark buffers task events, so the log's silence counts beside its clock.
+#pragma once
+
+#include "analyzer/history/signals.h"
+
+namespace skewscope {
+
+constexpr std::string_view silence_topic = "silence";
+
+// A running stage that will count as stuck once the log has been silent for so long. It may be zero or less.
+struct Stall {
+  StageKey stage;
+  std::int64_t silence_ms = 0;
+};
+
+// patience_ms: the least that a stage must wait on its last tasks.
+std::vector<Stall> possible_stalls(const Application& app, std::int64_t patience_ms);
+
+Signal stuck_signal(const Application& app, const Analysis& analysis, StageKey stage, std::int64_t silent_ms);
+
+// Where a running job shows too few tasks to judge: the silence that its pipeline's history cannot explain.
+std::optional<std::int64_t> unusual_silence_ms(const Application& app, const Usual& usual, std::int64_t patience_ms);
+
+Signal silence_signal(const Application& app, const Usual& usual, std::int64_t silent_ms);
+
+}  // namespace skewscope

@@ -1,0 +1,48 @@
+// Each run of a pipeline against the healthy runs before it. docs/history.md gives the method.
+#pragma once
+
+#include <span>
+
+#include "analyzer/history/compare.h"
+
+namespace skewscope {
+
+// How many earlier runs can bear on a run's judgement.
+constexpr std::size_t trend_window_runs = 30;
+
+struct GrownSkew {
+  std::string step;
+  double usual_row_skew = 1;
+  double usual_share = 0;
+};
+
+// What is usual for the runs that follow some healthy ones.
+struct Usual {
+  std::size_t last_healthy = 0;  // its position among the runs
+  std::int64_t duration_ms = 0;
+  std::int64_t longest_job_ms = 0;
+};
+
+struct Judgement {
+  std::optional<Usual> usual;  // nothing until there are enough healthy runs
+  bool regression = false;
+  std::vector<GrownSkew> grown;
+  std::vector<Change> changes;  // since the run before
+
+  const GrownSkew* find_grown(std::string_view step) const;
+};
+
+// The runs come in the order they started. One judgement each.
+std::vector<Judgement> judge_runs(std::span<const Outline> runs);
+
+// The first of the unbroken series of runs, up to the last, in which the step is more skewed than usual.
+std::optional<std::size_t> onset_of(std::span<const Outline> runs, std::span<const Judgement> judgements,
+                                    std::string_view step);
+
+// "Skew in `...` began on 5 December; the runtime followed on 6 December."
+std::string trend_headline(std::span<const Outline> runs, std::span<const Judgement> judgements);
+
+// "5 December", in UTC. With the time of day when the pipeline ran more than once that day.
+std::string day_of_run(std::span<const Outline> runs, std::size_t position);
+
+}  // namespace skewscope

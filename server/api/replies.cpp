@@ -1,0 +1,38 @@
+#include "server/api/replies.h"
+
+#include "storage/pipelines.h"
+
+namespace skewscope {
+
+void write_run_row(JsonWriter& json, Connection& db, const RunRow& row) {
+  constexpr std::array<std::string_view, 2> live_names = {"running", "abandoned"};
+  write_run_name(json, row.run);
+  json.field("name", row.name);
+  json.field("pipeline", row.pipeline);
+  json.field("user", row.user);
+  json.field("sparkVersion", row.spark_version);
+  json.field("outcome", name_in(run_outcome_names, row.outcome));
+  json.field("live", name_if_any(live_names, row.abandoned));
+  json.field("startTimeEpoch", row.start_ms);
+  json.field("endTimeEpoch", row.end_ms);
+  json.field("durationMs", row.end_ms - row.start_ms);
+  json.field("recentDurationMs", recent_duration_ms(db, row));
+  json.field("verdict", row.verdict);
+  json.field("cause", name_if_any(cause_names, row.cause));
+  json.field("severity", name_if_any(severity_names, row.severity));
+  json.field("recoverableMs", row.recoverable_ms);
+}
+
+Handler reading(Database& database, DatabaseHandler handler) {
+  return [&database, handler = std::move(handler)](const Request& request) {
+    return database.read([&](Connection& db) { return handler(request, db); });
+  };
+}
+
+Handler writing(Database& database, DatabaseHandler handler) {
+  return [&database, handler = std::move(handler)](const Request& request) {
+    return database.write([&](Connection& db) { return handler(request, db); });
+  };
+}
+
+}  // namespace skewscope

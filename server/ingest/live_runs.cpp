@@ -1,0 +1,143 @@
+#include "server/ingest/live_runs.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analyzer/eventlog/log_follower.h"
+#include "storage/pipelines.h"
+
+namespace skewscope {
+namespace {
+
+// Each holds a descriptor and its run's facts. Logs beyond these are read whole each time they change.
+constexpr std::size_t max_followed_logs = 128;
+
+bool may_grow(const ImportSource& source) {
+  return source.watch && (!source.rolled_run.empty() || source.path.ends_with(".inprogress"));
+}
+
+// Spark renames a rolling folder's marker when the application ends.
+bool is_marked_complete(const LogLocation& location) {
+  std::error_code unknown;
+  return std::filesystem::exists(location.files.front().path.parent_path() / ("appstatus_" + location.rolled_run),
+                                 unknown);
+}
+
+}  // namespace
+
+void LiveRuns::read(const Import& import, const LogLocation& location, const ReadOptions& options,
+                    const ReadSink& sink) {
+  const bool is_recent = now_ms() - import.source.modified_ms < alerts_.settings().abandoned_after.count();
+  if (!may_grow(import.source) || !is_recent || is_marked_complete(location) ||
+      !follow(import, location, options, sink))
+    read_log(location, options, sink);
+}
+
+// False when the log is to be read whole after all: so a finished run is always stored as `analyze` would see it.
+bool LiveRuns::follow(const Import& import, const LogLocation& location, const ReadOptions& options,
+                      const ReadSink& sink) {
+  std::shared_ptr<LogFollower> follower;
+  {
+    const std::scoped_lock lock(followed_mutex_);
+    if (auto held = followed_.extract(import.id)) follower = std::move(held.mapped().follower);
+    if (!follower && followed_.size() >= max_followed_logs) return false;
+  }
+  if (!follower || !follower->can_continue(location)) follower = std::make_shared<LogFollower>();
+  std::vector<Application> applications = follower->catch_up(location, options);
+  if (applications.empty() || applications.back().completed) return false;
+  for (Application& app : applications) sink.on_application(std::move(app));
+  const std::scoped_lock lock(followed_mutex_);
+  followed_[import.id] = {*import.source.watch, std::move(follower)};
+  return true;
+}
+
+void LiveRuns::on_stored(Connection& db, std::int64_t run_id, const LoadedRun& run, const Import& import) const {
+  const ImportSource& source = import.source;
+  if (run.app.completed || !may_grow(source)) {
+    mark_over(db, run_id);
+    return alerts_.on_finished_run(db, *find_run(db, run_id), run, source.backfill ? Telling::quietly : Telling::aloud);
+  }
+  // A file's time comes from another machine's clock, so it is used only for what was written before we looked.
+  mark_live(db, run_id, import, source.backfill ? std::min(source.modified_ms, now_ms()) : now_ms());
+}
+
+void LiveRuns::check(const std::string& watch, std::int64_t scanned_ms) {
+  const std::scoped_lock checking(check_mutex_);
+  std::map<std::int64_t, Outlook> earlier = std::exchange(outlooks_[watch], {});
+  std::set<std::int64_t> growing_imports;
+  // Under the lock, so that no follower is put back between the listing and the sweep.
+  std::unique_lock following(followed_mutex_);
+  const auto rows = library_.database().read([&](Connection& db) { return list_live_runs(db, watch); });
+  for (const LiveRunRow& row : rows) growing_imports.insert(row.import_id.value_or(0));
+  std::erase_if(followed_, [&](const auto& entry) {
+    return entry.second.watch == watch && !growing_imports.contains(entry.first);
+  });
+  following.unlock();
+
+  for (const LiveRunRow& row : rows) {
+    const std::int64_t silent_ms = row.has_unread_bytes ? 0 : std::max<std::int64_t>(0, scanned_ms - row.heard_ms);
+    try {
+      if (silent_ms >= alerts_.settings().abandoned_after.count()) {
+        abandon(row);
+      } else if (row.import_id) {
+        Outlook& outlook = outlooks_[watch][row.version.run_id];
+        outlook = earlier[row.version.run_id];
+        if (outlook.version != row.version) outlook = outlook_of(row.version);
+        check_run(outlook, silent_ms);
+      }
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::not_found) throw;  // it was deleted just now
+    }
+  }
+}
+
+LiveRuns::Outlook LiveRuns::outlook_of(RunVersion version) {
+  const std::int64_t patience_ms = alerts_.settings().stuck_after.count();
+  const auto run = library_.load(version);
+  Outlook outlook{.version = version, .stalls = possible_stalls(run->app, patience_ms)};
+  const std::vector<Outline> runs = library_.database().read([&](Connection& db) {
+    const auto row = find_run(db, version.run_id);
+    return row ? outlines_until(db, *row, trend_window_runs) : std::vector<Outline>();
+  });
+  if (!runs.empty()) outlook.usual = judge_runs(runs).back().usual;
+  if (outlook.usual) outlook.unusual_silence_ms = unusual_silence_ms(run->app, *outlook.usual, patience_ms);
+  return outlook;
+}
+
+void LiveRuns::check_run(Outlook& outlook, std::int64_t silent_ms) {
+  std::vector<Stall> stuck = outlook.stalls;
+  std::erase_if(stuck, [&](const Stall& stall) { return silent_ms < stall.silence_ms; });
+  const bool is_silent =
+      outlook.stalls.empty() && outlook.unusual_silence_ms && silent_ms >= *outlook.unusual_silence_ms;
+  const std::size_t signal_count = stuck.size() + (is_silent ? 1 : 0);
+  if (outlook.signals_told == signal_count) return;
+
+  const auto run = library_.load(outlook.version);
+  library_.database().write(
+      [&](Connection& db) {
+        const auto row = find_run(db, outlook.version.run_id);
+        if (!row || row->version != outlook.version) return;
+        std::vector<Signal> signals;
+        signals.reserve(signal_count);
+        for (const Stall& stall : stuck)
+          signals.push_back(stuck_signal(run->app, run->analysis, stall.stage, silent_ms));
+        if (is_silent) signals.push_back(silence_signal(run->app, *outlook.usual, silent_ms));
+        alerts_.on_live_run(db, *row, *run, signals);
+      },
+      Commit::unsynced);
+  outlook.signals_told = signal_count;
+}
+
+void LiveRuns::abandon(const LiveRunRow& live) {
+  const auto run = library_.load(live.version);
+  library_.database().write(
+      [&](Connection& db) {
+        const auto row = find_run(db, live.version.run_id);
+        if (!row || row->version != live.version) return;
+        mark_abandoned(db, live.version.run_id);
+        alerts_.on_finished_run(db, *row, *run, live.backfill ? Telling::quietly : Telling::aloud);
+      },
+      Commit::unsynced);
+}
+
+}  // namespace skewscope

@@ -1,0 +1,54 @@
+// The logs that are still being written: reads what they gain, and notices when they are stuck or abandoned.
+#pragma once
+
+#include "analyzer/eventlog/read_log.h"
+#include "analyzer/history/stuck.h"
+#include "server/alerts/alerts.h"
+#include "storage/live_runs.h"
+
+namespace skewscope {
+
+class LogFollower;
+
+class LiveRuns {
+ public:
+  LiveRuns(RunLibrary& library, const Alerts& alerts) : library_(library), alerts_(alerts) {}
+
+  // Reads a watched log. Of one that may still grow, only what is new since the last time.
+  void read(const Import& import, const LogLocation& location, const ReadOptions& options, const ReadSink& sink);
+
+  // Inside the transaction that stores a run: a finished one is judged now, and a running one from then on.
+  void on_stored(Connection& db, std::int64_t run_id, const LoadedRun& run, const Import& import) const;
+
+  // After each scan of a directory that began at that time. Only a scan shows that a log is silent.
+  void check(const std::string& watch, std::int64_t scanned_ms);
+
+ private:
+  // What is worked out once for each state of a run's facts, so that a check of a silent log costs nothing.
+  struct Outlook {
+    RunVersion version;
+    std::vector<Stall> stalls;
+    std::optional<Usual> usual;
+    std::optional<std::int64_t> unusual_silence_ms;
+    std::optional<std::size_t> signals_told;
+  };
+
+  struct Followed {
+    std::string watch;
+    std::shared_ptr<LogFollower> follower;
+  };
+
+  bool follow(const Import& import, const LogLocation& location, const ReadOptions& options, const ReadSink& sink);
+  Outlook outlook_of(RunVersion version);
+  void check_run(Outlook& outlook, std::int64_t silent_ms);
+  void abandon(const LiveRunRow& live);
+
+  RunLibrary& library_;
+  const Alerts& alerts_;
+  std::mutex followed_mutex_;
+  std::map<std::int64_t, Followed> followed_;  // by import; absent while being read
+  std::mutex check_mutex_;
+  std::map<std::string, std::map<std::int64_t, Outlook>> outlooks_;  // by watch and run
+};
+
+}  // namespace skewscope

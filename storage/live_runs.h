@@ -1,0 +1,23 @@
+// The runs whose logs are still being written.
+#pragma once
+
+#include "storage/imports.h"
+
+namespace skewscope {
+
+struct LiveRunRow {
+  RunVersion version;
+  std::optional<std::int64_t> import_id;  // nothing once the log is gone
+  bool has_unread_bytes = false;
+  std::int64_t heard_ms = 0;
+  bool backfill = false;  // it has not grown since the first scan of its directory found it
+};
+
+void mark_live(Connection& db, std::int64_t run_id, const Import& import, std::int64_t heard_ms);
+void mark_abandoned(Connection& db, std::int64_t run_id);
+void mark_over(Connection& db, std::int64_t run_id);
+
+// Without the abandoned.
+std::vector<LiveRunRow> list_live_runs(Connection& db, std::string_view watch);
+
+}  // namespace skewscope

@@ -1,0 +1,19 @@
+// Deleting what is old. Nothing is deleted unless a limit is set.
+#pragma once
+
+#include <stop_token>
+
+#include "storage/database.h"
+
+namespace skewscope {
+
+// Zero is no limit.
+struct Retention {
+  std::int64_t max_age_ms = 0;
+  std::int64_t max_bytes = 0;
+};
+
+// Deletes runs from the one that ended first, a transaction each, and never one that is going on. Gives how many.
+std::int64_t apply_retention(Database& database, const Retention& retention, const std::stop_token& stop = {});
+
+}  // namespace skewscope

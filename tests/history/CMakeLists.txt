@@ -1,0 +1,1 @@
+add_doctest_folder()

@@ -1,0 +1,69 @@
+#include "analyzer/history/compare.h"
+
+#include <doctest/doctest.h>
+
+#include "analyzer/model/text.h"
+#include "analyzer/report/history_report.h"
+#include "tests/history/outlines.h"
+
+namespace skewscope::test {
+
+TEST_CASE("a fix shows as a fixed finding, with the predicted saving beside the real one") {
+  const Comparison result = compare(outline_of_run("small-dimension"), outline_of_run("small-dimension-broadcast"));
+  REQUIRE(result.fixed.size() == 1);
+  CHECK(result.fixed[0].fix->kind == "broadcast");
+  CHECK(result.saved_ms / 1000 == 16);
+  CHECK(std::abs(*result.fixed[0].fix->saving_ms - result.saved_ms) < result.saved_ms / 3);
+  CHECK(result.added.empty());
+  CHECK_FALSE(result.regression);
+  CHECK(result.changes.at(0).text == "The plan now has `BroadcastHashJoin`");
+  CHECK(contains(render_text(readable_comparison(result), false), "The estimate for broadcast"));
+}
+
+TEST_CASE("stages are matched by what they do, and sorted by the time they added") {
+  Outline later = outline_of_run("nightly-6");
+  for (Step& step : later.steps) step.stage.stage_id += 100;
+  const Comparison result = compare(outline_of_run("nightly-4"), later);
+  CHECK(result.regression);
+  CHECK(result.steps.at(0).before->stage.stage_id == 6);
+  CHECK(result.steps.at(0).after->stage.stage_id == 106);
+  CHECK(result.steps.at(0).added_ms() / 1000 == 10);
+  CHECK(result.added.size() == 1);
+  CHECK(result.settings.empty());  // ids, ports and times differ, and are left out
+  CHECK(unchanged_kinds(result.changes) == std::vector<std::string>{"plan", "settings", "cluster"});
+}
+
+TEST_CASE("a run differs in nothing from itself") {
+  const Comparison result = compare(outline_of_run("null-key"), outline_of_run("null-key"));
+  CHECK(result.changes.empty());
+  CHECK(result.fixed.size() + result.added.size() == 0);
+  CHECK_FALSE(result.remaining.empty());
+}
+
+TEST_CASE("a run that failed early is a regression, and has fixed nothing") {
+  Outline failed = outline_of_run("nightly-6");
+  failed.outcome = RunOutcome::failed;
+  failed.duration_ms = 1000;
+  failed.findings.clear();
+  failed.steps.clear();
+  const Comparison result = compare(outline_of_run("nightly-6"), failed);
+  CHECK(result.regression);
+  CHECK(result.fixed.empty());
+  CHECK(result.changes.empty());
+}
+
+TEST_CASE("settings that were changed, set and unset are listed") {
+  const Comparison result = compare({.settings = {{"a", "1"}, {"b", "1"}, {"same", "1"}}},
+                                    {.settings = {{"b", "2"}, {"c", "3"}, {"same", "1"}}});
+  REQUIRE(result.settings.size() == 3);
+  CHECK_FALSE(result.settings[0].after);
+  CHECK(result.settings[1].after == "2");
+  CHECK_FALSE(result.settings[2].before);
+}
+
+TEST_CASE("a streaming query's many batches are a few steps") {
+  const Outline outline = outline_of_run("streaming");
+  CHECK(outline.steps.size() * 3 < load_run("streaming").stages.size());
+}
+
+}  // namespace skewscope::test

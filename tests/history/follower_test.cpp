@@ -1,0 +1,95 @@
+#include <doctest/doctest.h>
+
+#include <fstream>
+#include <random>
+
+#include "analyzer/eventlog/log_follower.h"
+#include "tests/support/files.h"
+#include "tests/support/logs.h"
+
+namespace skewscope::test {
+namespace {
+
+struct GrowingLog {
+  ScratchFolder folder;
+  std::size_t bytes_read = 0;
+  ReadOptions options{.on_progress = [this](std::size_t bytes) { bytes_read += bytes; }};
+
+  LogLocation location() const { return find_logs(folder.path()).at(0); }
+  void append(const std::string& name, std::string_view bytes) const {
+    std::ofstream(folder.path() / name, std::ios::binary | std::ios::app) << bytes;
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a log followed in pieces of any size gives the same run, and no byte is read twice") {
+  std::map<std::string, std::string> forms = {{"plain", text_of_run("null-key")}};
+  for (const std::string codec : {"zstd", "lz4", "lzf", "snappy"})
+    forms[codec] = read_file(fixture("formats/local-1798909433669." + codec));
+  std::mt19937 random(11);
+  for (const auto& form : forms) {
+    CAPTURE(form.first);
+    const std::string& bytes = form.second;
+    GrowingLog log;
+    LogFollower follower;
+    std::vector<Application> seen;
+    for (std::size_t written = 0, piece = 40'000; written < bytes.size(); piece = 1 + (random() % (bytes.size() / 8))) {
+      log.append("run.inprogress", bytes.substr(written, piece));
+      written += piece;
+      REQUIRE(follower.can_continue(log.location()));
+      seen = follower.catch_up(log.location(), log.options);
+      if (!seen.empty()) CHECK(seen[0].stages == read_path(log.folder.path()).only().stages);
+    }
+    CHECK(seen.at(0) == load_run("null-key"));
+    CHECK(log.bytes_read == bytes.size());
+  }
+}
+
+TEST_CASE_FIXTURE(GrowingLog, "a rolling folder is followed from part to part") {
+  LogFollower follower;
+  std::vector<Application> seen;
+  const LogLocation whole = find_logs(fixture("formats/eventlog_v2_local-1798909433669")).at(0);
+  for (const LogFile& part : whole.files) {
+    const std::string bytes = read_file(part.path);
+    for (const std::string& half : {bytes.substr(0, bytes.size() / 2), bytes.substr(bytes.size() / 2)}) {
+      append(part.path.filename(), half);
+      REQUIRE(follower.can_continue(location()));
+      seen = follower.catch_up(location(), options);
+    }
+  }
+  CHECK(seen.at(0) == load_run("null-key"));
+  bytes_read = 0;
+  follower.catch_up(location(), options);
+  CHECK(bytes_read < 32 * 1024 * 2);  // only a last part too short to keep its decoder
+}
+
+TEST_CASE_FIXTURE(GrowingLog, "a log that is cut short or replaced is not continued") {
+  const std::string text = text_of_run("null-key");
+  LogFollower follower;
+  append("run.inprogress", text.substr(0, 500'000));
+  follower.catch_up(location(), options);
+  SUBCASE("cut short") { std::filesystem::resize_file(folder.path() / "run.inprogress", 400'000); }
+  SUBCASE("replaced") { std::filesystem::rename(folder.write("other", text), folder.path() / "run.inprogress"); }
+  CHECK_FALSE(follower.can_continue(location()));
+}
+
+TEST_CASE_FIXTURE(GrowingLog, "an application that never ends keeps only its latest jobs, and says so") {
+  const Application& whole = load_run("streaming");
+  const std::string text = text_of_run("streaming");
+  LogFollower follower(std::ssize(text) / 8);
+  Application latest;
+  for (std::size_t written = 0; written < text.size(); written += text.size() / 20) {
+    append("run.inprogress", text.substr(written, text.size() / 20));
+    const std::int64_t events_before = latest.event_count;
+    latest = follower.catch_up(location(), options).at(0);
+    CHECK(latest.event_count >= events_before);
+    CHECK(latest.jobs.size() <= whole.jobs.size() / 3);
+  }
+  CHECK(latest.event_count == whole.event_count);
+  CHECK(latest.jobs.back().id == whole.jobs.back().id);
+  CHECK(std::tie(latest.id, latest.settings) == std::tie(whole.id, whole.settings));
+  CHECK(latest.damage.back().kind == DamageKind::earlier_jobs_dropped);
+}
+
+}  // namespace skewscope::test
