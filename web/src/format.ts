@@ -3,6 +3,7 @@ import type { NumberType, StageKey } from "./data/views";
 
 const wholeNumbers = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const days = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 const clockTimes = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const byteUnits = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 
@@ -31,8 +32,13 @@ export function time(ms: number) {
 
 export const share = (value: number) => `${(value * 100).toFixed(value > 0 && value < 0.0095 ? 1 : 0)}%`;
 export const ratio = (value: number) => `${value < 9.95 ? value.toFixed(1) : count(value)}×`;
-export const date = (epoch: number) => (epoch > 0 && epoch < maxEpoch ? dates.format(epoch) : "unknown");
-export const clock = (epoch: number) => (epoch > 0 && epoch < maxEpoch ? clockTimes.format(epoch) : "unknown");
+
+const instantIn = (format: Intl.DateTimeFormat) => (epoch: number) =>
+  epoch > 0 && epoch < maxEpoch ? format.format(epoch) : "unknown";
+
+export const date = instantIn(dates);
+export const day = instantIn(days);
+export const clock = instantIn(clockTimes);
 
 const formats: Record<NumberType, (value: number) => string> = {
   count,
@@ -53,3 +59,9 @@ export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text
 
 // "hot-key" and "FAILED" as "Hot key" and "Failed".
 export const words = (name: string) => capitalised(name.toLowerCase().replaceAll("-", " ").replace(/^gc\b/, "GC"));
+
+// As SQL writes it: 42, NULL or (42, 'eu').
+export function keyText(values: (string | number | bigint | boolean | null)[]) {
+  const text = values.map((value) => (typeof value === "string" ? `'${value}'` : String(value ?? "NULL"))).join(", ");
+  return values.length > 1 ? `(${text})` : text;
+}

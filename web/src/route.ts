@@ -58,3 +58,5 @@ export const runLink = (run: RunKey, rest: (string | number)[] = [], params?: Pa
 export const stageLink = (run: RunKey, stage: StageKey) => runLink(run, ["stages", stage.stageId, stage.attemptId]);
 
 export const queryLink = (run: RunKey, queryId: number, params?: Params) => runLink(run, ["queries", queryId], params);
+
+export const compareLink = (run: RunKey) => link(["compare"], { after: run.id, afterAttempt: run.attemptId });

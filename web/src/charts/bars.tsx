@@ -14,12 +14,14 @@ interface BarProps {
   height: number;
   mark: string;
   lines: () => (string | false)[];
+  // A short cut for the pointer. The same link is in a table.
+  href?: string;
 }
 
-function Bar({ left, width, height, mark, lines }: BarProps) {
+export function Bar({ left, width, height, mark, lines, href }: BarProps) {
   const drawn = Math.max(height, minBarHeight);
   return (
-    <g {...tooltip(lines)}>
+    <g class={href && "leads"} onClick={() => href && (location.hash = href)} {...tooltip(lines)}>
       <rect class="target" x={left} width={percent(width)} height="100%" />
       <rect
         class={`mark-${mark}`}
@@ -122,7 +124,7 @@ export function Meters({ rows }: { rows: { label: string; text: string; share: n
     <dl class="meters">
       {rows.map(({ label, text, share, mark = "task" }) => (
         <div key={label}>
-          <dt>{label}</dt>
+          <dt class="clipped">{label}</dt>
           <dd>
             <span class="meter">
               {share > 0 && <i class={`mark-${mark}`} style={{ width: percent(Math.min(share, 1)) }} />}

@@ -27,7 +27,7 @@ const timeUnits = Object.entries({ ms: 1, s: 1000, min: 60_000, h: 3_600_000 });
 export function ticksOf({ type, min = 0, max }: Scale, wanted: number) {
   const every = (unit: number, label: (value: number) => string) =>
     ticks(min / unit, max / unit, wanted)
-      .filter((step) => unit > 1 || type === "ratio" || Number.isInteger(step))
+      .filter((step) => unit > 1 || type === "ratio" || type === "share" || Number.isInteger(step))
       .map((step) => ({ value: step * unit, label: step === 0 ? "0" : label(step * unit) }));
   if (type === "milliseconds") {
     const [name, unit] = timeUnits.filter(([, ms]) => ms * 2 <= max - min).at(-1) ?? ["ms", 1];
@@ -42,10 +42,12 @@ export function ticksOf({ type, min = 0, max }: Scale, wanted: number) {
   return every(1, (value) => (type === "count" ? shortCounts.format(value) : quantity(value, type)));
 }
 
-export function BottomAxis({ scale, wanted = 4 }: { scale: Scale; wanted?: number }) {
+type Ticks = ReturnType<typeof ticksOf>;
+
+export function BottomAxis({ scale, marks = ticksOf(scale, 4) }: { scale: Scale; marks?: Ticks }) {
   return (
     <div class="axis-x" aria-hidden="true">
-      {ticksOf(scale, wanted).map(({ value, label }) => (
+      {marks.map(({ value, label }) => (
         <span key={value} style={{ left: across(scale, value) }}>
           {label}
         </span>
@@ -59,11 +61,12 @@ interface PlotProps {
   y: Scale;
   // What the chart shows, for those who cannot see it.
   summary: string;
-  yTicks?: { value: number; label: string }[];
+  xTicks?: Ticks;
+  yTicks?: Ticks;
   children: ComponentChildren;
 }
 
-export function Plot({ x, y, summary, yTicks = ticksOf(y, 4), children }: PlotProps) {
+export function Plot({ x, y, summary, xTicks, yTicks = ticksOf(y, 4), children }: PlotProps) {
   return (
     <div class="plot" role="img" aria-label={summary}>
       <div class="title-y">{y.title}</div>
@@ -80,7 +83,7 @@ export function Plot({ x, y, summary, yTicks = ticksOf(y, 4), children }: PlotPr
         ))}
         {children}
       </svg>
-      <BottomAxis scale={x} />
+      <BottomAxis scale={x} marks={xTicks} />
       <div class="title-x">{x.title}</div>
     </div>
   );

@@ -114,7 +114,7 @@ export function TimelineChart(props: { timeline: Timeline; runStart: number; onZ
       <CoreUse {...props} />
       <div class="track-row">
         <span />
-        <BottomAxis scale={{ type: "milliseconds", min: sinceStart, max: sinceStart + durationMs }} wanted={5} />
+        <BottomAxis scale={{ type: "milliseconds", min: sinceStart, max: sinceStart + durationMs }} />
       </div>
       <Legend
         entries={{

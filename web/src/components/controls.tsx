@@ -75,11 +75,11 @@ export function Search({ label, value = "" }: { label: string; value?: string })
   );
 }
 
-export function Pager({ total, offset, limit }: Paging) {
+export function Pager({ total, offset, limit, param = "offset" }: Paging & { param?: string }) {
   if (total <= limit && offset === 0) return null;
   const last = Math.max(0, Math.ceil(total / limit) - 1) * limit;
   const step = (text: string, to: number) => (
-    <button disabled={to === offset} onClick={() => setParams({ offset: to || null })}>
+    <button disabled={to === offset} onClick={() => setParams({ [param]: to || null })}>
       {text}
     </button>
   );

@@ -1,28 +1,17 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { asError } from "../data/load";
 import { useSource } from "../data/source";
 import type { RunSummary } from "../data/views";
+import { Action } from "./action";
 import { Icon } from "./icon";
-import { Notice } from "./layout";
 
 export function DeleteRun({ run, onDeleted }: { run: RunSummary; onDeleted: () => void }) {
   const { service } = useSource();
   const dialog = useRef<HTMLDialogElement>(null);
   const [asking, setAsking] = useState(false);
-  const [error, setError] = useState<Error>();
   useLayoutEffect(() => dialog.current?.showModal(), [asking]);
   if (!service) return null;
 
   const close = () => dialog.current?.close();
-  const remove = async () => {
-    try {
-      await service.deleteRun(run);
-      close();
-      onDeleted();
-    } catch (thrown) {
-      setError(asError(thrown));
-    }
-  };
   return (
     <>
       <button class="quiet" aria-label={`Delete ${run.name}`} title="Delete" onClick={() => setAsking(true)}>
@@ -35,12 +24,18 @@ export function DeleteRun({ run, onDeleted }: { run: RunSummary; onDeleted: () =
             <b>{run.name}</b> (<code>{run.id}</code>) and its report are removed from Skewscope. The event log itself is
             not touched.
           </p>
-          {error && <Notice tone="critical">{error.message}</Notice>}
           <div class="actions">
             <button onClick={close}>Keep</button>
-            <button class="danger" onClick={() => void remove()}>
+            <Action
+              danger
+              act={() => service.deleteRun(run)}
+              onDone={() => {
+                close();
+                onDeleted();
+              }}
+            >
               Delete
-            </button>
+            </Action>
           </div>
         </dialog>
       )}

@@ -1,9 +1,10 @@
 // Findings: what happened, the evidence and its picture, then the fixes in the order to try them.
+import { useContext } from "preact/hooks";
 import { CauseChart } from "../charts/cause_chart";
-import { useRun, useView } from "../data/source";
+import { HotKeysContext, useRun, useView } from "../data/source";
 import { preference, useStore } from "../data/store";
 import type { Finding, Fix, StageKey, StageView, WithFindings } from "../data/views";
-import { capitalised, count, stageName, time, words } from "../format";
+import { capitalised, count, keyText, share, stageName, time, words } from "../format";
 import { link, queryLink, stageLink } from "../route";
 import { Badge } from "./badges";
 import { Choices } from "./controls";
@@ -54,10 +55,16 @@ function FixItem({ fix, lead, open }: { fix: Fix; lead: string; open?: boolean }
 function Facts({ finding }: { finding: Finding }) {
   const { operator, joinType, keys, hotKey, tables, skewedSide, callSite } = finding;
   const names = (list: string[] = []) => list.length > 0 && list.map((name, at) => <code key={at}>{name}</code>);
+  const counted = useContext(HotKeysContext)?.items.find(({ stageId }) => finding.cause && stageId === finding.stageId);
   const facts = {
     Operator: operator && [joinType, operator].filter(Boolean).join(" "),
     Key: names(keys),
     "Hot value": hotKey != null && <code class="hot">{hotKey === "" ? '""' : hotKey}</code>,
+    "Named by the census": counted && (
+      <>
+        <code class="hot">{keyText(counted.key)}</code> {share(counted.share)} of {counted.table}
+      </>
+    ),
     "Skewed side": skewedSide,
     Tables: names(tables),
     "Called from": callSite && names([callSite]),

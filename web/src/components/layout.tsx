@@ -5,10 +5,13 @@ import { SignedOut, type Loading } from "../data/load";
 import { capitalised } from "../format";
 import type { Tone } from "./badges";
 import { Icon } from "./icon";
+import { Prose } from "./text";
 
 interface Parent {
   children?: ComponentChildren;
 }
+
+const toneIcons = { good: "check", info: "info", plain: "info", warning: "alert", critical: "alert" } as const;
 
 export function useTitle(title: string | null) {
   useEffect(() => {
@@ -40,9 +43,24 @@ export function Panel({ title, note, actions, children }: PanelProps) {
 export function Notice({ tone, children }: Parent & { tone: Tone }) {
   return (
     <div class={`notice tone-${tone}`} role={tone === "critical" ? "alert" : undefined}>
-      <Icon name={tone === "info" ? "info" : "alert"} />
+      <Icon name={toneIcons[tone]} />
       <div>{children}</div>
     </div>
+  );
+}
+
+// The one sentence that a page is for.
+export function Headline({ tone, text, children }: Parent & { tone: Tone; text: string }) {
+  return (
+    <section class={`verdict tone-${tone}`} aria-label="Verdict">
+      <h2>
+        <Icon name={toneIcons[tone]} />
+        <span>
+          <Prose text={text} />
+        </span>
+      </h2>
+      {children}
+    </section>
   );
 }
 

@@ -35,11 +35,10 @@ function Guard({ children }: { children: ComponentChildren }) {
 
 interface ShellProps {
   sections: Record<string, string>;
-  actions?: ComponentChildren;
   children: ComponentChildren;
 }
 
-export function Shell({ sections, actions, children }: ShellProps) {
+export function Shell({ sections, children }: ShellProps) {
   const { segments } = useRoute();
   const main = useRef<HTMLElement>(null);
   const page = link(segments);
@@ -67,7 +66,6 @@ export function Shell({ sections, actions, children }: ShellProps) {
             </a>
           ))}
         </nav>
-        {actions}
         <ThemeButton />
       </header>
       <main ref={main} tabIndex={-1}>

@@ -1,6 +1,6 @@
 // The REST API. Addresses are relative, so the pages work behind any path prefix.
 import { pathOf, runSegments, type Params } from "../route";
-import { SignedOut } from "./load";
+import { SignedOut, useLoad } from "./load";
 import type { Listing, Rule, Source } from "./source";
 import type { RunKey } from "./views";
 
@@ -19,13 +19,23 @@ export function errorOf(status: number, body: string): Error {
   return new Error(`The service answered with status ${status}.`);
 }
 
+// A key's 64-bit number would be rounded to another key's. The browser offers its digits, where it can.
+const keepingDigits = (_key: string, value: unknown, { source = "" } = {}) =>
+  typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
+
 export async function request<Reply>(path: string, params: Params = {}, init: RequestInit = {}): Promise<Reply> {
   const response = await fetch(apiAddress(path, params), init).catch(() => {
     throw unreachable();
   });
   const body = await response.text();
   if (!response.ok) throw errorOf(response.status, body);
-  return JSON.parse(body || "null") as Reply;
+  return JSON.parse(body || "null", /\/(census|hot-keys)$/.test(path) ? keepingDigits : undefined) as Reply;
+}
+
+// While other parameters load, the reply that was there stays on the page. A null path loads nothing.
+export function useResource<Reply>(path: string | null, params: Params = {}, refreshMs: number | null = null) {
+  const load = async (signal: AbortSignal) => (path ? await request(path, params, { signal }) : undefined) as Reply;
+  return useLoad(path, load, { variant: params, refreshMs: () => refreshMs });
 }
 
 const runPath = (run: RunKey) => pathOf(["applications", ...runSegments(run)]);
@@ -37,6 +47,7 @@ export const serviceSource: Source = {
   rule: (id, signal) => request(pathOf(["rules", id]), {}, { signal }),
   service: {
     address: (run, path, params) => apiAddress(`${runPath(run)}/${path}`, params),
+    hotKeys: (run, signal) => request(`${runPath(run)}/hot-keys`, {}, { signal }),
     deleteRun: (run) => request(runPath(run), {}, { method: "DELETE" }),
   },
 };

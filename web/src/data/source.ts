@@ -1,6 +1,7 @@
 // Where pages get their data: the service, or the file that they are embedded in.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { HotKeys } from "../history/replies";
 import type { Params } from "../route";
 import { useLoad, type LoadOptions } from "./load";
 import type { Paging, RunKey, RunSummary } from "./views";
@@ -21,12 +22,15 @@ export interface Source {
   // What only a service can do.
   service?: {
     address(run: RunKey, path: string, params?: Params): string;
+    hotKeys(run: RunKey, signal: AbortSignal): Promise<HotKeys>;
     deleteRun(run: RunKey): Promise<unknown>;
   };
 }
 
 export const SourceContext = createContext<Source | null>(null);
 export const RunContext = createContext<RunKey | null>(null);
+// The keys that a census names as being behind the run's hot partitions.
+export const HotKeysContext = createContext<HotKeys | undefined>(undefined);
 
 function provided<T>(value: T | null): T {
   if (value === null) throw new Error("A page was drawn outside its context");

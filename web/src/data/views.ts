@@ -27,6 +27,10 @@ export interface RunSummary extends RunKey {
   cause?: string | null;
   severity: Severity | null;
   recoverableMs: number;
+  // Only in the service's lists.
+  pipeline?: string;
+  live?: "running" | "abandoned" | null;
+  recentDurationMs?: number | null;
 }
 
 export interface Fix {

@@ -4,8 +4,7 @@ import { TimelineChart, type Zoom } from "../charts/timeline";
 import { NotReported } from "../components/badges";
 import { Findings } from "../components/findings";
 import { Icon } from "../components/icon";
-import { Empty, Fold, Loaded, Panel, Stat } from "../components/layout";
-import { Prose } from "../components/text";
+import { Empty, Fold, Headline, Loaded, Panel, Stat } from "../components/layout";
 import { useRun, useSource, useView } from "../data/source";
 import type { Overview, Timeline } from "../data/views";
 import { bytes, capitalised, count, counted, share, time, words } from "../format";
@@ -22,13 +21,7 @@ function Verdict({ overview }: Props) {
   const troubledTone = overview.outcome === "failed" ? "critical" : overview.severity;
   const size = (value: number | null) => (value === null ? <NotReported /> : bytes(value));
   return (
-    <section class={`verdict tone-${isHealthy(overview) ? "good" : (troubledTone ?? "info")}`} aria-label="Verdict">
-      <h2>
-        <Icon name={isHealthy(overview) ? "check" : "alert"} />
-        <span>
-          <Prose text={overview.verdict} />
-        </span>
-      </h2>
+    <Headline tone={isHealthy(overview) ? "good" : (troubledTone ?? "info")} text={overview.verdict}>
       <dl class="stats">
         <Stat label="Duration">{time(durationMs)}</Stat>
         {recoverableMs > 0 && (
@@ -45,7 +38,7 @@ function Verdict({ overview }: Props) {
         <Stat label="Spilled to disk">{size(totals.diskBytesSpilled)}</Stat>
         <Stat label="Output">{size(totals.outputBytes)}</Stat>
       </dl>
-    </section>
+    </Headline>
   );
 }
 

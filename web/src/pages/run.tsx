@@ -1,12 +1,14 @@
 // What is around every page of one run: its name, its tabs, and what is wrong with its log.
+import { useContext } from "preact/hooks";
 import { Status } from "../components/badges";
 import { DeleteRun } from "../components/delete_run";
 import { Icon } from "../components/icon";
 import { Loaded, Notice, useTitle } from "../components/layout";
-import { RunContext, useRun, useSource, useView } from "../data/source";
+import { useLoad } from "../data/load";
+import { HotKeysContext, RunContext, useRun, useSource, useView } from "../data/source";
 import type { Overview } from "../data/views";
 import { count, date, words } from "../format";
-import { link, runLink } from "../route";
+import { compareLink, link, runLink } from "../route";
 import { DiagnosisPage } from "./diagnosis";
 import { NotFound } from "./not_found";
 import { QueryPage } from "./query";
@@ -20,6 +22,7 @@ const liveRefreshMs = 10_000;
 function RunHeader({ overview, tab }: { overview: Overview; tab?: string }) {
   const { service } = useSource();
   const run = useRun();
+  const pipeline = useContext(HotKeysContext)?.pipeline;
   const { name, id, attemptId, user, sparkVersion, counts } = overview;
   const facts = [
     id,
@@ -45,6 +48,14 @@ function RunHeader({ overview, tab }: { overview: Overview; tab?: string }) {
       </div>
       {service && (
         <div class="actions">
+          {pipeline && (
+            <a class="button" href={link(["pipelines", pipeline])}>
+              History
+            </a>
+          )}
+          <a class="button" href={compareLink(run)}>
+            Compare
+          </a>
           {download("HTML", "views/report.html", "html")}
           {download("JSON", "report", "json")}
           <DeleteRun run={overview} onDeleted={() => (location.hash = link(["runs"]))} />
@@ -98,16 +109,25 @@ function Tab({ overview, path: [tab, first, second = "0"] }: { overview: Overvie
 }
 
 function RunContent({ path }: { path: string[] }) {
-  const overview = useView<Overview>("overview", {}, { refreshMs: (run) => (run.completed ? null : liveRefreshMs) });
+  const overview = useView<Overview>(
+    "overview",
+    {},
+    { refreshMs: ({ completed }) => (completed ? null : liveRefreshMs) },
+  );
+  const { service } = useSource();
+  const run = useRun();
+  const hotKeys = useLoad(run, async (signal) => overview.data && service?.hotKeys(run, signal), {
+    variant: !!overview.data,
+  });
   useTitle(overview.data ? [path.map(words).join(" "), overview.data.name].filter(Boolean).join(" · ") : null);
   return (
     <Loaded from={overview}>
       {(data) => (
-        <>
+        <HotKeysContext.Provider value={hotKeys.data}>
           <RunHeader overview={data} tab={path[0]} />
           <LogWarnings overview={data} tab={path[0]} />
           <Tab overview={data} path={path} />
-        </>
+        </HotKeysContext.Provider>
       )}
     </Loaded>
   );

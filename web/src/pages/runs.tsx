@@ -12,12 +12,21 @@ import type { RunSummary } from "../data/views";
 import { counted, date, time, words } from "../format";
 import { link, runLink, setParams, useRoute } from "../route";
 
-function Diagnosis({ run }: { run: RunSummary }) {
+export function RunDiagnosis({ run }: { run: RunSummary }) {
   const { cause, severity, verdict } = run;
   return (
     <span class="two-lines" title={plain(verdict)}>
       {severity && <Badge tone={severity}>{words(cause ?? severity)}</Badge>} <Prose text={verdict} />
     </span>
+  );
+}
+
+export function RunDuration({ run: { durationMs, recentDurationMs } }: { run: RunSummary }) {
+  return (
+    <>
+      {time(durationMs)}
+      {!!recentDurationMs && <small>usually {time(recentDurationMs)}</small>}
+    </>
   );
 }
 
@@ -34,10 +43,10 @@ function RunRow({ run, onDeleted }: { run: RunSummary; onDeleted: () => void }) 
         </small>
       </td>
       <td>
-        <Status status={run.outcome} />
+        <Status status={run.live ?? run.outcome} />
       </td>
-      <td class="run-diagnosis">
-        <Diagnosis run={run} />
+      <td class="prose">
+        <RunDiagnosis run={run} />
       </td>
       <td class="number">
         {date(run.startTimeEpoch)}
@@ -49,7 +58,9 @@ function RunRow({ run, onDeleted }: { run: RunSummary; onDeleted: () => void }) 
           </small>
         )}
       </td>
-      <td class="number">{time(run.durationMs)}</td>
+      <td class="number">
+        <RunDuration run={run} />
+      </td>
       <td class="number">
         {run.recoverableMs > 0 && (
           <>
@@ -71,8 +82,18 @@ function RunRow({ run, onDeleted }: { run: RunSummary; onDeleted: () => void }) 
 export function RunsPage({ welcome, note }: { welcome?: ComponentChildren; note?: string }) {
   useTitle("Runs");
   const source = useSource();
-  const { q, outcome, severity, cause, user, offset, sort = "startTimeEpoch", order = "desc" } = useRoute().params;
-  const filters = { q, outcome, severity, cause, user };
+  const {
+    q,
+    outcome,
+    severity,
+    cause,
+    user,
+    pipeline,
+    offset,
+    sort = "startTimeEpoch",
+    order = "desc",
+  } = useRoute().params;
+  const filters = { q, outcome, severity, cause, user, pipeline };
   const params = { ...filters, sort, order, offset, limit: 25 };
   const runs = useLoad("runs", (signal) => source.runs(params, signal), { variant: params, refreshMs: () => 5000 });
   const filtered = Object.values(filters).some(Boolean);
@@ -99,7 +120,14 @@ export function RunsPage({ welcome, note }: { welcome?: ComponentChildren; note?
                 <Filter name="cause" value={cause} values={causes} />
               </>
             )}
-            {user && <button onClick={() => setParams({ user: null, offset: null })}>User {user} ×</button>}
+            {Object.entries({ user, pipeline }).map(
+              ([name, value]) =>
+                value && (
+                  <button key={name} onClick={() => setParams({ [name]: null, offset: null })}>
+                    {words(name)} {value} ×
+                  </button>
+                ),
+            )}
           </div>
           <Loaded from={runs}>
             {(page) => (

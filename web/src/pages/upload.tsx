@@ -1,9 +1,9 @@
 // Uploads in progress, every import with what it refused and why, and the watched directories.
 import { Status } from "../components/badges";
 import { Choices, Pager } from "../components/controls";
-import { Empty, Fold, Loaded, Panel, Scrolling, useTitle } from "../components/layout";
-import { useLoad } from "../data/load";
-import { request } from "../data/service";
+import { Empty, Fold, Loaded, Panel, useTitle } from "../components/layout";
+import { ListTable } from "../components/list_table";
+import { useResource } from "../data/service";
 import type { Listing } from "../data/source";
 import { useStore } from "../data/store";
 import { bytes, capitalised, count, counted, date, words } from "../format";
@@ -21,7 +21,7 @@ interface Watch {
   refused: number;
 }
 
-const refreshMs = () => 3000;
+const refreshMs = 2000;
 const runsShownOpen = 5;
 
 function ImportItem({ item }: { item: Import }) {
@@ -67,13 +67,9 @@ function Imports({ items }: { items: Import[] }) {
   );
 }
 
-function ImportHistory({ finished }: { finished: number }) {
+function ImportHistory() {
   const { status = "", offset } = useRoute().params;
-  const params = { status, offset, limit: 10 };
-  const history = useLoad("imports", (signal) => request<Listing<Import>>("imports", params, { signal }), {
-    variant: [params, finished],
-    refreshMs,
-  });
+  const history = useResource<Listing<Import>>("imports", { status, offset, limit: 10 }, refreshMs);
   const choices = (
     <Choices
       label="Status"
@@ -101,44 +97,30 @@ function ImportHistory({ finished }: { finished: number }) {
 }
 
 function WatchTable({ watches }: { watches: Watch[] }) {
+  const directory = ({ path, error }: Watch) => (
+    <>
+      <code>{path}</code>
+      {error && <p class="problem">{capitalised(error)}</p>}
+    </>
+  );
   return (
-    <Scrolling label="Table of watched directories">
-      <table>
-        <thead>
-          <tr>
-            <th scope="col">Directory</th>
-            <th scope="col">State</th>
-            {["Last scan", "Imported", "Waiting", "Refused"].map((title) => (
-              <th key={title} scope="col" class="number">
-                {title}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {watches.map((watch) => (
-            <tr key={watch.path}>
-              <td class="wraps">
-                <code>{watch.path}</code>
-                {watch.error && <p class="problem">{capitalised(watch.error)}</p>}
-              </td>
-              <td>
-                <Status status={watch.state} />
-              </td>
-              <td class="number">{watch.lastScanEpoch ? date(watch.lastScanEpoch) : "not yet"}</td>
-              <td class="number">{count(watch.logs)}</td>
-              <td class="number">{count(watch.waiting)}</td>
-              <td class="number">{count(watch.refused)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </Scrolling>
+    <ListTable
+      label="Table of watched directories"
+      items={watches}
+      columns={[
+        { title: "Directory", kind: "prose", cell: directory },
+        { title: "State", cell: ({ state }) => <Status status={state} /> },
+        { title: "Last scan", cell: ({ lastScanEpoch }) => (lastScanEpoch ? date(lastScanEpoch) : "not yet") },
+        { title: "Imported", kind: "number", cell: ({ logs }) => count(logs) },
+        { title: "Waiting", kind: "number", cell: ({ waiting }) => count(waiting) },
+        { title: "Refused", kind: "number", cell: ({ refused }) => count(refused) },
+      ]}
+    />
   );
 }
 
 function Watches() {
-  const watches = useLoad("watches", (signal) => request<Listing<Watch>>("watches", {}, { signal }), { refreshMs });
+  const watches = useResource<Listing<Watch>>("watches", {}, refreshMs);
   return (
     <Panel title="Watched directories">
       <Loaded from={watches}>
@@ -171,7 +153,7 @@ export function UploadPage() {
         </Panel>
       )}
       <Watches />
-      <ImportHistory finished={own.filter(isFinished).length} />
+      <ImportHistory />
     </>
   );
 }
