@@ -105,13 +105,19 @@ export function largePlanLog(nodes) {
     const accumulatorId = updates.length;
     updates.push([accumulatorId, 1000 + accumulatorId]);
     const metrics = [{ name: "number of output rows", accumulatorId, metricType: "sum" }];
-    return { nodeName, simpleString: `${nodeName} ${text}`, children, metadata: {}, metrics };
+    return {
+      nodeName,
+      simpleString: `${nodeName.replace(/^Scan/, "FileScan")}${text}`,
+      children,
+      metadata: {},
+      metrics,
+    };
   };
-  const shuffled = (id, child) => node("Exchange", `hashpartitioning(key#${id}L, 200), ENSURE_REQUIREMENTS`, child);
-  const table = (id) => node("Filter", `isnotnull(key#${id}L)`, node(`Scan parquet sales.t${id}`, `[key#${id}L]`));
+  const shuffled = (id, child) => node("Exchange", ` hashpartitioning(key#${id}L, 200), ENSURE_REQUIREMENTS`, child);
+  const table = (id) => node("Filter", ` isnotnull(key#${id}L)`, node(`Scan parquet sales.t${id}`, `[key#${id}L]`));
   let plan = table(0);
   for (let id = 1; updates.length < nodes; ++id) {
-    plan = node("SortMergeJoin", `[key#0L], [key#${id}L], Inner`, shuffled(0, plan), shuffled(id, table(id)));
+    plan = node("SortMergeJoin", ` [key#0L], [key#${id}L], Inner`, shuffled(0, plan), shuffled(id, table(id)));
   }
   return application("large-plan", function* () {
     const query = { executionId: 0, description: "joins", sparkPlanInfo: plan, time: start };

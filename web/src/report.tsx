@@ -5,12 +5,12 @@ import { embeddedSource, type EmbeddedData } from "./data/embedded";
 import { SourceContext } from "./data/source";
 import { count } from "./format";
 import { ReportPages } from "./pages/report_pages";
-import { route, runSegments } from "./route";
+import { replaceRoute, route, runLink } from "./route";
 
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "") as EmbeddedData;
 const [first] = data.runs;
 if (first && data.numRuns === 1 && route.value.segments.length === 0) {
-  route.set({ segments: ["runs", ...runSegments(first.overview)], params: {} });
+  replaceRoute(runLink(first.overview));
 }
 const note = data.numRuns > data.runs.length ? `The worst ${data.runs.length} of ${count(data.numRuns)}` : undefined;
 

@@ -43,11 +43,15 @@ export function pathOf(segments: (string | number)[], params: Params = {}) {
 
 export const link = (segments: (string | number)[], params?: Params) => `#/${pathOf(segments, params)}`;
 
+export function replaceRoute(address: string) {
+  history.replaceState(null, "", address);
+  route.set(currentRoute());
+}
+
 // Sorting, filtering and selecting replace the history's entry, so that Back leaves the page.
 export function setParams(changes: Params) {
   const { segments, params } = route.value;
-  history.replaceState(null, "", link(segments, { ...params, ...changes }));
-  route.set(currentRoute());
+  replaceRoute(link(segments, { ...params, ...changes }));
 }
 
 export const runSegments = (run: RunKey) => (run.attemptId ? [run.id, run.attemptId] : [run.id]);

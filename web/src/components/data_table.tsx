@@ -1,6 +1,6 @@
 // Any of a run's tables. The analyzer says which columns there are; the URL holds the search, order and page.
 import { Fragment, type ComponentChildren } from "preact";
-import { useRun, useSource, useView } from "../data/source";
+import { liveRefreshMs, useRun, useSource, useView } from "../data/source";
 import type { Cell, Column, TablePage } from "../data/views";
 import { count, quantity, words } from "../format";
 import { setParams, useRoute, type Params } from "../route";
@@ -108,7 +108,11 @@ export function DataTable(props: TableProps) {
   const run = useRun();
   const { q, status, sort, order, offset } = useRoute().params;
   const selection = { ...filter, q, status, sort, order };
-  const table = useView<TablePage>(path, { ...selection, offset });
+  const table = useView<TablePage>(
+    path,
+    { ...selection, offset },
+    { refreshMs: ({ statuses }) => (statuses.RUNNING ? liveRefreshMs : null) },
+  );
   return (
     <Loaded from={table}>
       {(page) => (

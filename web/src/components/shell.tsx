@@ -27,8 +27,10 @@ function ThemeButton() {
   );
 }
 
-function Guard({ children }: { children: ComponentChildren }) {
-  const [thrown] = useErrorBoundary(console.error) as [unknown, unknown];
+function Guard({ page, children }: { page: string; children: ComponentChildren }) {
+  const [thrown, reset] = useErrorBoundary(console.error) as [unknown, () => void];
+  const latestReset = useRef(reset);
+  useLayoutEffect(() => latestReset.current(), [page]);
   if (!thrown) return <>{children}</>;
   return <Notice tone="critical">This page could not be drawn: {asError(thrown).message}</Notice>;
 }
@@ -69,7 +71,9 @@ export function Shell({ sections, children }: ShellProps) {
         <ThemeButton />
       </header>
       <main ref={main} tabIndex={-1}>
-        <Guard key={link(segments.slice(0, 2))}>{children}</Guard>
+        <Guard key={link(segments.slice(0, 2))} page={page}>
+          {children}
+        </Guard>
       </main>
       <Tooltip />
     </>

@@ -27,6 +27,9 @@ export interface Source {
   };
 }
 
+// How often a page of a run that is still going on asks again.
+export const liveRefreshMs = 5000;
+
 export const SourceContext = createContext<Source | null>(null);
 export const RunContext = createContext<RunKey | null>(null);
 // The keys that a census names as being behind the run's hot partitions.

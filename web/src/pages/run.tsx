@@ -5,7 +5,7 @@ import { DeleteRun } from "../components/delete_run";
 import { Icon } from "../components/icon";
 import { Loaded, Notice, useTitle } from "../components/layout";
 import { useLoad } from "../data/load";
-import { HotKeysContext, RunContext, useRun, useSource, useView } from "../data/source";
+import { HotKeysContext, liveRefreshMs, RunContext, useRun, useSource, useView } from "../data/source";
 import type { Overview } from "../data/views";
 import { count, date, words } from "../format";
 import { compareLink, link, runLink } from "../route";
@@ -17,7 +17,6 @@ import { StagePage } from "./stage";
 import { ExecutorsPage, JobsPage, QueriesPage, StagesPage } from "./tables";
 
 const tabs = ["jobs", "stages", "executors", "queries", "settings"] as const;
-const liveRefreshMs = 10_000;
 
 function RunHeader({ overview, tab }: { overview: Overview; tab?: string }) {
   const { service } = useSource();

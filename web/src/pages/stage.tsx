@@ -11,7 +11,7 @@ import { Findings } from "../components/findings";
 import { Empty, Fold, Loaded, Notice, Panel } from "../components/layout";
 import { isAllZero, Percentiles } from "../components/percentiles";
 import { CodeBlock, Prose } from "../components/text";
-import { useRun, useView } from "../data/source";
+import { liveRefreshMs, useRun, useView } from "../data/source";
 import type { StageView } from "../data/views";
 import { count, counted, ratio, share, stageName, time, words } from "../format";
 import { queryLink, runLink, setParams, stageLink, useRoute } from "../route";
@@ -228,7 +228,9 @@ function NoTasks({ stage }: Props) {
 
 export function StagePage({ path }: { path: string }) {
   return (
-    <Loaded from={useView<StageView>(path)}>
+    <Loaded
+      from={useView<StageView>(path, {}, { refreshMs: ({ status }) => (status === "ACTIVE" ? liveRefreshMs : null) })}
+    >
       {(stage) => (
         <>
           <StageHeader stage={stage} />
