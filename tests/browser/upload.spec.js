@@ -57,6 +57,8 @@ test("of several files, the refused one is named with its reason, also after a r
   await page.goto(service.url);
   await expect(region(page, "Upload")).toBeVisible();
   await expectAccessible(page);
+  await service.importLog(labelled("window"));
+  await page.getByRole("link", { name: "Upload" }).click();
   await choose(page, "Choose files", [
     { name: "<b>notes.txt", mimeType: "text/plain", buffer: Buffer.from("shopping list\n") },
     { name: "window.zstd", mimeType: "application/zstd", buffer: await readFile(labelled("window")) },
@@ -66,6 +68,7 @@ test("of several files, the refused one is named with its reason, also after a r
     /Failed.*not a Spark event log/,
   );
   await expect(own.getByRole("link", { name: "window" })).toBeVisible();
+  await expect(own).toContainText("already stored");
   await expectAccessible(page);
 
   await page.reload();

@@ -31,7 +31,11 @@ function ImportItem({ item }: { item: Import }) {
     <ul class="imported-runs">
       {applications.map((run) => (
         <li key={runLink(run)}>
-          <a href={runLink(run)}>{run.name || run.id}</a> <span class="muted">{run.id}</span>
+          <a href={runLink(run)}>{run.name || run.id}</a>{" "}
+          <span class="muted">
+            {run.id}
+            {run.alreadyKnown && ": already stored, and this log adds nothing to it"}
+          </span>
         </li>
       ))}
     </ul>

@@ -14,7 +14,7 @@ export interface Import {
   status: "waiting" | "uploading" | "queued" | "running" | "done" | "failed";
   bytes: number;
   bytesRead?: number | null;
-  applications?: (RunKey & { name: string })[];
+  applications?: (RunKey & { name: string; alreadyKnown: boolean })[];
   refusals?: { name: string; message: string }[];
   error?: string | null;
 }
