@@ -1,19 +1,17 @@
 #include "cli/analyze.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "analyzer/diagnosis/gate.h"
-#include "analyzer/error.h"
 #include "analyzer/report/csv_report.h"
 #include "analyzer/report/html_report.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/readable_report.h"
 #include "cli/exit_status.h"
 #include "cli/read_paths.h"
+#include "cli/terminal.h"
 #include "web/web_files.h"
 
 namespace skewscope {
@@ -34,8 +32,7 @@ Document document_of(const AnalyzedRuns& runs, const AnalyzeOptions& options) {
 }
 
 void print_text(const AnalyzedRuns& runs, const AnalyzeOptions& options) {
-  const bool colour = ::isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
-  fmt::print("{}", render_text(document_of(runs, options), colour));
+  fmt::print("{}", render_text(document_of(runs, options), wants_colour()));
 }
 
 void print_markdown(const AnalyzedRuns& runs, const AnalyzeOptions& options) {
@@ -101,8 +98,7 @@ int run_analyze(const AnalyzeOptions& options) {
   AnalyzedRuns runs;
   for (const Application& app : read.applications) runs.push_back({app, analyze(app, thresholds)});
   std::ranges::find(formats, options.format, &ReportFormat::name)->print(runs, options);
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    throw Error(ErrorKind::storage, "the report could not be written to standard output");
+  finish_output();
 
   int status = exit_ok;
   for (const auto& [app, analysis] : runs) {

@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "analyzer/stats/percentiles.h"
+#include "tests/support/files.h"
+#include "tests/support/logs.h"
 #include "tests/views/made_run.h"
 
 namespace skewscope::test {
@@ -87,6 +89,16 @@ TEST_CASE("the partition that ran out of memory leads the grid, across the stage
   // Its rows were ordinary and its bytes were not, and it is drawn although it failed.
   CHECK(view["plots"].at(0)["x"]["title"].text() == "Bytes in");
   CHECK(view["plots"].at(0)["x"]["max"].number() > 100 * view["plots"].at(0)["x"]["median"].number());
+}
+
+TEST_CASE("a hot task that is still running is drawn by its duration") {
+  MadeRun run;
+  run.app = read_path(fixture("running/local-1798909433669.zstd.inprogress")).only();
+  run.analysis = analyze(run.app);
+  const Json partitions = run.view("stages/6/0")["partitions"];
+  CHECK(partitions["y"]["title"].text() == "Duration");
+  CHECK(partitions["bars"].at(42)["culprit"].flag());
+  CHECK(MadeRun("null-key").view("stages/6/0")["partitions"]["y"]["title"].text() == "Rows in");
 }
 
 TEST_CASE("a stage with no tasks has a view with nothing in it") {

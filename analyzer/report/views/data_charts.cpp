@@ -169,8 +169,12 @@ void write_data_charts(JsonWriter& json, const ViewedStage& viewed) {
     write_scatter_points(json, viewed, *axes.first, *axes.second);
   });
 
-  if (exploded && rows_out.max > 0) write_partition_bars(json, viewed, rows_out);
-  else write_partition_bars(json, viewed, plots.empty() ? durations : *plots.front().first);
+  const TaskMeasure* bars = plots.empty() ? &durations : plots.front().first;
+  if (exploded && rows_out.max > 0) bars = &rows_out;
+  // A task that is still running, or died with its executor, has only a duration. Without it the stage looks even.
+  if (std::ranges::any_of(viewed.culprit_rows, [&](std::uint32_t row) { return bars->values[row] < 0; }))
+    bars = &durations;
+  write_partition_bars(json, viewed, *bars);
   write_duration_histogram(json, durations);
 }
 

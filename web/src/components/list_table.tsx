@@ -18,7 +18,7 @@ interface ListTableProps<Item> {
 export function ListTable<Item>({ label, items, columns }: ListTableProps<Item>) {
   return (
     <Scrolling label={label}>
-      <table>
+      <table class={columns.length > 3 ? "stacks" : undefined}>
         <thead>
           <tr>
             {columns.map(({ title, kind }) => (
@@ -32,7 +32,7 @@ export function ListTable<Item>({ label, items, columns }: ListTableProps<Item>)
           {items.map((item, at) => (
             <tr key={at}>
               {columns.map(({ title, kind, cell }) => (
-                <td key={title} class={kind}>
+                <td key={title} class={kind} data-title={title}>
                   {cell(item)}
                 </td>
               ))}

@@ -3,13 +3,14 @@ import { useState } from "preact/hooks";
 import { useResource } from "../data/service";
 import type { Listing } from "../data/source";
 import { date, time } from "../format";
-import { runLink, setParams } from "../route";
+import { runLink, setParams, useRoute } from "../route";
 import type { RunMention } from "./replies";
 
 const describe = (run: RunMention) => `${run.name} · ${date(run.startTimeEpoch)} · ${time(run.durationMs)}`;
 
 export function RunPicker({ side, title, run }: { side: "before" | "after"; title: string; run?: RunMention }) {
   const [q, setSearch] = useState("");
+  const askedId = useRoute().params[side];
   const found = useResource<Listing<RunMention>>("runs", { q, limit: 50 }).data?.items ?? [];
   const others = found.filter((other) => !run || runLink(other) !== runLink(run));
   const choose = (address: string) => {
@@ -28,7 +29,7 @@ export function RunPicker({ side, title, run }: { side: "before" | "after"; titl
           value={run ? runLink(run) : ""}
           onChange={(event) => choose(event.currentTarget.value)}
         >
-          <option value={run ? runLink(run) : ""}>{run ? describe(run) : "Choose a run"}</option>
+          <option value={run ? runLink(run) : ""}>{run ? describe(run) : (askedId ?? "Choose a run")}</option>
           {others.map((other) => (
             <option key={runLink(other)} value={runLink(other)}>
               {describe(other)}

@@ -17,6 +17,8 @@ export interface StepMeasure {
 const minColumns = 6;
 const maxLabels = 4;
 const barMiddle = 0.4;
+// Sparklines share a scale up to this, so that a steady small share looks small.
+const sparklineShare = 0.5;
 
 function runAxis(runs: TrendRun[]) {
   const x: Scale = { type: "count", max: Math.max(runs.length, minColumns) };
@@ -38,10 +40,10 @@ export function DurationTrend({ runs }: { runs: TrendRun[] }) {
   const axis = runAxis(runs);
   const at = (position: number) => percent(along(axis.x, position));
   const longest = Math.max(...runs.flatMap((run) => [run.durationMs, run.usualDurationMs ?? 0]));
-  const y = withHeadroom({ title: "Duration", type: "milliseconds", max: longest }, 0.16);
+  const y = withHeadroom({ type: "milliseconds", max: longest }, 0.16);
   const has = (mark: string) => runs.some((run) => runMark(run) === mark);
   return (
-    <figure>
+    <figure class="trend">
       <Plot {...axis} y={y} summary={`Durations of ${runs.length} runs. The longest took ${time(longest)}.`}>
         {runs.map((run, position) => (
           <g key={runLink(run)}>
@@ -90,7 +92,7 @@ export function StepTrend({ runs, step, measure }: { runs: TrendRun[]; step: Tre
   const onset = runs.findIndex((run) => step.onset && runLink(run) === runLink(step.onset));
   const text = (position: number) => quantity(values[position] ?? 0, measure.type);
   return (
-    <figure>
+    <figure class="trend">
       <Plot {...axis} y={y} summary={`${measure.title} by run: from ${text(0)} to ${text(runs.length - 1)}.`}>
         {runs.map((run, position) => {
           const point = step.points[position];
@@ -129,7 +131,7 @@ export function Sparkline({ step }: { step: TrendStep }) {
   const shares = step.points.map((point) => point?.largestShare ?? 0);
   return (
     <svg class="sparkline" aria-hidden="true">
-      <Steps values={shares} max={Math.max(...shares)} mark={step.onset ? "culprit" : "task"} />
+      <Steps values={shares} max={Math.max(sparklineShare, ...shares)} mark={step.onset ? "culprit" : "task"} />
     </svg>
   );
 }
