@@ -10,6 +10,7 @@
 #include "cli/compare.h"
 #include "cli/exit_status.h"
 #include "cli/explain.h"
+#include "cli/mcp.h"
 #include "cli/serve.h"
 
 namespace skewscope {
@@ -93,6 +94,18 @@ CLI::App& add_serve(CLI::App& app, ServeOptions& options) {
   return command;
 }
 
+CLI::App& add_mcp(CLI::App& app, McpOptions& options) {
+  CLI::App& command = add_command(app, "mcp", "Offer runs to an assistant, by MCP on standard input and output");
+  command.add_option("PATH", options.paths, "Logs to offer, instead of a database's runs");
+  command.add_option("--db", options.db, "The service's database, which may be in use (default: skewscope.db)")
+      ->type_name("FILE")
+      ->envname("SKEWSCOPE_DB");
+  command.add_option("--config", options.config, "The service's settings file")
+      ->type_name("FILE")
+      ->envname("SKEWSCOPE_CONFIG");
+  return command;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Finds why a Spark job was slow, from its event log.", "skewscope");
   app.set_version_flag("--version", "skewscope " SKEWSCOPE_VERSION);
@@ -109,6 +122,9 @@ int run(int argc, char** argv) {
   BackupOptions backup_options;
   const CLI::App& backup = add_backup(app, backup_options);
 
+  McpOptions mcp_options;
+  const CLI::App& mcp = add_mcp(app, mcp_options);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -119,10 +135,12 @@ int run(int argc, char** argv) {
   if (compare.parsed()) return run_compare(compare_options);
   if (serve.parsed()) return run_serve(serve_options);
   if (backup.parsed()) return run_backup(backup_options);
+  if (mcp.parsed()) return run_mcp(mcp_options);
   return exit_bad_input;
 }
 
 }  // namespace
+
 }  // namespace skewscope
 
 int main(int argc, char** argv) {

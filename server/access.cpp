@@ -165,7 +165,9 @@ Exchange Access::begin(Request request, const Router& router) const {
     response.headers.emplace_back("WWW-Authenticate", "Bearer");
     return Exchange::reply(std::move(response));
   }
-  if (right == Right::read && request.method != "GET")
+  // Assistants post every message, but their tools only read.
+  const bool only_reads = request.method == "GET" || request.segments == std::vector<std::string>{"mcp"};
+  if (right == Right::read && !only_reads)
     return Exchange::reply(error_response(403, "this request needs a write token"));
   return router.begin(std::move(request));
 }

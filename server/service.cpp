@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include "server/alerts/sender.h"
+#include "server/api/metrics_routes.h"
 #include "server/api/routes.h"
 #include "server/ingest/importer.h"
 #include "server/ingest/watch.h"
 #include "server/log.h"
+#include "server/mcp/mcp_server.h"
 
 namespace skewscope {
 namespace {
@@ -76,6 +78,8 @@ struct Service::Parts {
     add_application_routes(router, library);
     add_history_routes(run_routes);
     add_web_routes(router, run_routes);
+    add_metrics_routes(router, database, watches);
+    add_mcp_routes(router, library);
   }
 
   ServiceSettings settings;

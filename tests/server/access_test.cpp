@@ -59,7 +59,8 @@ TEST_CASE("with tokens, every route needs one, and every writing route a write t
   for (const Route& route : service.service().router().routes()) {
     CAPTURE(route.pattern);
     CHECK(service.request(route.method, route.pattern).status == 401);
-    CHECK((reader.request(route.method, route.pattern).status == 403) == (route.method != "GET"));
+    CHECK((reader.request(route.method, route.pattern).status == 403) ==
+          (route.method != "GET" && route.pattern != "/mcp"));
     const int status = writer.request(route.method, route.pattern).status;
     CHECK((status != 401 && status != 403));
   }
