@@ -9,7 +9,8 @@ namespace {
 
 std::string select_imports(std::string_view clauses) {
   return fmt::format(
-      "SELECT import_id, name, watch, path, rolled_run, signature, bytes, modified_ms, backfill, status, crashes,"
+      "SELECT import_id, name, watch, path, rolled_run, signature, bytes, modified_ms, backfill, status, crashes, "
+      "not_before_ms > 0,"
       " created_ms, finished_ms, error FROM imports {}",
       clauses);
 }
@@ -18,8 +19,8 @@ Import read_import_row(Rows& rows) {
   Import row;
   ImportSource& source = row.source;
   rows.into(row.id, source.name, source.watch, source.path, source.rolled_run, source.signature, source.bytes,
-            source.modified_ms, source.backfill, row.status, row.crashes, row.created_ms, row.finished_ms,
-            row.result.error);
+            source.modified_ms, source.backfill, row.status, row.crashes, row.was_read_before, row.created_ms,
+            row.finished_ms, row.result.error);
   return row;
 }
 

@@ -43,6 +43,7 @@ struct Import {
   ImportSource source;
   ImportStatus status = ImportStatus::queued;
   std::int64_t crashes = 0;
+  bool was_read_before = false;
   std::int64_t created_ms = 0;
   std::optional<std::int64_t> finished_ms;
   ImportResult result;

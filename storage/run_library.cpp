@@ -45,8 +45,17 @@ Stored RunLibrary::store(Application app, const StoreOptions& options) {
         if (options.on_stored) options.on_stored(db, version.run_id, *run);
       },
       options.commit);
-  if (outcome == Stored::stored) cache_.put(version, run, digest.loaded_bytes);
+  if (outcome == Stored::stored) cache(version, run, digest.loaded_bytes);
   return outcome;
+}
+
+std::shared_ptr<const LoadedRun> RunLibrary::cached(RunVersion version) {
+  const auto found = cache_.find(version.run_id);
+  return found && found->revision >= version.revision ? found->run : nullptr;
+}
+
+void RunLibrary::cache(RunVersion version, std::shared_ptr<const LoadedRun> run, std::size_t bytes) {
+  cache_.put(version.run_id, std::make_shared<CachedRun>(CachedRun{version.revision, std::move(run)}), bytes);
 }
 
 void RunLibrary::save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run,
@@ -63,14 +72,13 @@ RunRow RunLibrary::find(std::string_view app_id, std::optional<std::string_view>
 }
 
 std::shared_ptr<const LoadedRun> RunLibrary::load(RunVersion version) {
-  if (auto cached = cache_.find(version)) return cached;
+  if (auto run = cached(version)) return run;
   const std::scoped_lock lock(loading_[static_cast<std::size_t>(version.run_id) % loading_.size()]);
-  if (auto cached = cache_.find(version)) return cached;
-  // The facts may have been replaced since the caller looked. Newer ones serve it as well.
+  if (auto run = cached(version)) return run;
   DecodedDigest decoded =
       decode_digest(database_.read([&](Connection& db) { return load_digest(db, version.run_id); }));
   auto run = with_analysis(std::move(decoded.app), thresholds_);
-  cache_.put(version, run, decoded.loaded_bytes);
+  cache(version, run, decoded.loaded_bytes);
   return run;
 }
 

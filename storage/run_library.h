@@ -37,6 +37,7 @@ class RunLibrary {
   // Without an attempt: the application's latest. Throws ErrorKind::not_found.
   RunRow find(std::string_view app_id, std::optional<std::string_view> attempt_id = std::nullopt);
 
+  // That version, or a later one if the facts have been replaced since the caller looked.
   std::shared_ptr<const LoadedRun> load(RunVersion version);
 
   // Brings up to date the runs that were analysed under other rules or thresholds. Gives how many it did.
@@ -44,13 +45,21 @@ class RunLibrary {
                              const std::function<void(const RunRow&, const Error&)>& on_error);
 
  private:
+  // By run and not by version, so that a growing run's earlier states do not push other runs out.
+  struct CachedRun {
+    std::int64_t revision = 0;
+    std::shared_ptr<const LoadedRun> run;
+  };
+
+  std::shared_ptr<const LoadedRun> cached(RunVersion version);
+  void cache(RunVersion version, std::shared_ptr<const LoadedRun> run, std::size_t bytes);
   void save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run, std::string_view outline) const;
 
   Database& database_;
   Thresholds thresholds_;
   PipelineNaming naming_;
   std::string fingerprint_;
-  LruCache<RunVersion, LoadedRun> cache_;
+  LruCache<std::int64_t, CachedRun> cache_;
   // A page asks for several views of a run at once. They wait for one decoding instead of each making its own.
   std::array<std::mutex, 16> loading_;
 };

@@ -29,6 +29,8 @@ std::string hint_for_sqlite_code(int code) {
 void require_sqlite_ok(sqlite3* handle, int code) {
   if (code == SQLITE_OK) return;
   const char* path = sqlite3_db_filename(handle, "main");
+  if (code == SQLITE_TOOBIG)
+    throw Error(ErrorKind::over_limit, "is too large to store: a run may take 1 GB, compressed");
   throw Error(ErrorKind::storage, fmt::format("database {}: {}", path != nullptr ? path : "", sqlite3_errmsg(handle)),
               hint_for_sqlite_code(code));
 }

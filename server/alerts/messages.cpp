@@ -46,7 +46,14 @@ void write_webhook_message(JsonWriter& json, const Alert& alert) {
   });
 }
 
-// Slack reads markup and mentions everywhere but in plain_text objects.
+// Slack's mentions and links stand between angle brackets, so those become lookalikes.
+std::string inert_in_slack(std::string text) {
+  boost::replace_all(text, "<", "‹");
+  boost::replace_all(text, ">", "›");
+  return text;
+}
+
+// Its other markup is not read in plain_text objects.
 void write_slack_message(JsonWriter& json, const Alert& alert) {
   const auto block = [&](std::string_view type, std::string_view text_type, std::string_view text) {
     json.object([&] {
@@ -58,19 +65,16 @@ void write_slack_message(JsonWriter& json, const Alert& alert) {
       });
     });
   };
-  std::string notification = subject_of(alert);
-  boost::replace_all(notification, "&", "&amp;");
-  boost::replace_all(notification, "<", "&lt;");
-  boost::replace_all(notification, ">", "&gt;");
+  const std::string subject = inert_in_slack(subject_of(alert));
   json.object([&] {
-    json.field("text", notification);
+    json.field("text", boost::replace_all_copy(subject, "&", "&amp;"));
     json.field("mrkdwn", false);
     json.key("blocks");
     json.begin_array();
-    block("header", "plain_text", subject_of(alert));
+    block("header", "plain_text", subject);
     constexpr std::size_t max_section_bytes = 2900;  // of Slack's 3,000 characters
     for (const std::string& paragraph : paragraphs_of(alert))
-      block("section", "plain_text", first_line(paragraph, max_section_bytes));
+      block("section", "plain_text", inert_in_slack(first_line(paragraph, max_section_bytes)));
     block("section", "mrkdwn", fmt::format("<{}|Open in Skewscope>", report_url_of(alert)));
     json.end_array();
   });

@@ -126,7 +126,8 @@ void Importer::finish(const Import& import, const ImportResult& result, std::int
   std::error_code already_gone;
   if (!import.source.watch) std::filesystem::remove(uploads_.path() / import.source.path, already_gone);
   if (result.error) return log_warning(*result.error);
-  if (import.source.path.ends_with(".inprogress")) return;  // it changes every few seconds
+  // A growing log changes every few seconds, and is logged only the first time.
+  if (import.was_read_before) return;
   log_info(fmt::format("imported {}: {} in {}", import.source.name,
                        counted(static_cast<double>(result.applications.size()), "run"),
                        human_time(static_cast<double>(took_ms))));

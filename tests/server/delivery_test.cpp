@@ -104,13 +104,16 @@ TEST_CASE("in Slack, a log's text is never a mention or markup") {
   const TestService service(destination("chat", "slack", receiver.url()));
   service.upload(rerun_of("null-key", "a|b><!here>", 0, awkward_name));
   const Json message = receiver.at(0).json();
-  CHECK(message["text"].text().starts_with("é &lt;!channel&gt; *a*"));
+  CHECK(message["text"].text().starts_with("é ‹!channel› *a*"));
   CHECK_FALSE(message["mrkdwn"].flag());
   std::vector<Json> blocks = message["blocks"].items();
   CHECK(blocks.back()["text"]["text"].text().ends_with("/#/runs/a%7Cb%3E%3C%21here%3E|Open in Skewscope>"));
   blocks.pop_back();
   REQUIRE(blocks.size() >= 3);
-  for (const Json& block : blocks) CHECK(block["text"]["type"].text() == "plain_text");
+  for (const Json& block : blocks) {
+    CHECK(block["text"]["type"].text() == "plain_text");
+    CHECK_FALSE(contains(block["text"]["text"].text(), "<"));
+  }
 }
 
 TEST_CASE("a real Alertmanager gets an alert, its worsening and its end") {
