@@ -39,6 +39,7 @@ TEST_CASE("the charts of a huge stage are small, count every task and keep the o
   constexpr std::int64_t count = 60'000;
   constexpr std::int64_t hot = 41'234;
   std::vector<MadeTask> tasks;
+  tasks.reserve(count);
   for (std::int64_t at = 0; at < count; ++at) tasks.push_back({100 + (at % 97), 1000 + (at % 89), at, at % 50});
   tasks[hot].duration_ms = 9000;
   tasks[hot].rows = 700'000;
