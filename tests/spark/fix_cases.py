@@ -53,6 +53,7 @@ class Case:
     # The rows that a fix leaves out on purpose, by kind.
     excluded: dict[str, str] = field(default_factory=dict)
     slots: int = 8
+    files: int = 8
     prepare: Callable = unchanged
 
 
@@ -99,10 +100,10 @@ CASES = [
          lambda read: ranked(read("trips"))),
     Case("window-total", ["window-to-aggregate"], STATIC, {"trips": trips(hot(31337))},
          lambda read: read("trips").withColumn("spent", F.sum("fare").over(Window.partitionBy("rider_id")))),
-    Case("set-of-hot-key", ["salt"], STATIC,
-         {"taps": (24_000_000, {"rider_id": "IF(id % 100 = 0, id % 4000, 31337)", "page": "pmod(hash(id), 9000000)"})},
+    Case("set-of-hot-key", ["salt"], STATIC | {"spark.sql.files.openCostInBytes": "128MB"},
+         {"taps": (48_000_000, {"rider_id": "IF(id % 1000 = 0, id % 7000, 31337)", "page": "id % 500000"})},
          lambda read: read("taps").groupBy("rider_id").agg(F.collect_set("page")),
-         lambda work, frame: frame.select(frame[0], F.size(frame[1])), slots=2),
+         lambda work, frame: frame.select(frame[0], F.size(frame[1])), slots=2, files=96),
     Case("repartition-by-hot-key", ["spread-repartition"], STATIC, {"trips": trips(hot(31337))},
          lambda read: read("trips").repartition(48, "rider_id")),
     Case("repartition-by-few-keys", ["spread-repartition"], STATIC, {"trips": trips("id % 2", 300_000)},

@@ -1,6 +1,7 @@
 """A real Spark job with a hot key, watched by the real service. scripts/test-spark runs it."""
 import http.server
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -41,6 +42,16 @@ def alerts_on(topic):
     return [(at, alert) for at, alert in alerts if alert["topic"] == topic]
 
 
+def run_offered_census(service, spark):
+    code = alerts_on("skew")[0][1]["finding"]["census"]["snippets"][0]["code"]
+    url = os.environ["SKEWSCOPE_CENSUS_URL"] = f"{service}/api/v1/pipelines/orders_daily/census"
+    exec(code, {"spark": spark})
+    with urllib.request.urlopen(url) as reply:
+        posted = json.load(reply)["items"][0]
+    require((posted["hotKeys"][0]["key"], posted["totalRows"]) == ([HOT_KEY], HOT_ROWS + OTHER_ROWS),
+            "the census that the finding offers posts its keys")
+
+
 def run_job(service, logs):
     """Returns the application's id, and when its skewed query ended."""
     # Of the event log's settings, only its place is given.
@@ -60,6 +71,7 @@ def run_job(service, logs):
     events.join(customers, "customer_id").select(work).write.format("noop").mode("overwrite").save()
     ended = time.time()
 
+    run_offered_census(service, spark)
     census = post_census(service, "orders_daily", "events", events, ["customer_id"])
     require([hot["key"] for hot in census["hotKeys"]] == [[HOT_KEY]], "the census finds the hot key")
     salted = salted_join(service, "orders_daily", "events", events, customers, ["customer_id"])

@@ -1,7 +1,7 @@
 """verify_fixes.py SKEWSCOPE [CASE...]: runs each case, pastes in the code that Skewscope offers, and runs it again.
 
 A fix passes when its PySpark, SQL and Scala give the same rows as the job did, the largest task is shorter, and the
-time saved is within a quarter of the prediction. Prints a Markdown table.
+time saved is within a quarter of the prediction, if it has one. Prints a Markdown table.
 """
 import contextlib
 import json
@@ -164,7 +164,7 @@ def verify(skewscope, case, folder):
     with session(case, folder) as read:
         for name, (rows, columns) in case.tables.items():
             select = [f"{sql} AS `{column}`" for column, sql in columns.items()]
-            read.spark.range(0, rows, 1, 8).selectExpr(*select).write.parquet(str(folder / name))
+            read.spark.range(0, rows, 1, case.files).selectExpr(*select).write.parquet(str(folder / name))
         # So that the baseline does not pay for compiling what the reruns find compiled.
         checksum(case, case.skewed(read))
     with session(case, folder) as read:
@@ -177,10 +177,13 @@ def verify(skewscope, case, folder):
     for kind, fix in offered.items():
         after_ms, largest_ms = rerun(skewscope, case, fix, folder)
         saved_ms, (same, tried) = before_ms - after_ms, rows[kind]
-        error = fix["savingMs"] / saved_ms - 1
-        passed = same == tried and largest_ms < largest_task_ms(report) and abs(error) <= TOLERANCE
-        yield passed, (f"| {case.name} | `{kind}` | {', '.join(same) or 'none'} | {largest_task_ms(report) / 1000:.1f} → "
-                       f"{largest_ms / 1000:.1f} | {fix['savingMs'] / 1000:.1f} | {saved_ms / 1000:.1f} | {error:+.0%} |")
+        error = None if fix["savingMs"] is None else fix["savingMs"] / saved_ms - 1
+        passed = same == tried and largest_ms < largest_task_ms(report) and abs(error or 0) <= TOLERANCE
+        cells = [case.name, f"`{kind}`", ", ".join(same) or "none",
+                 f"{largest_task_ms(report) / 1000:.1f} → {largest_ms / 1000:.1f}",
+                 "none" if error is None else f"{fix['savingMs'] / 1000:.1f}", f"{saved_ms / 1000:.1f}",
+                 "" if error is None else f"{error:+.0%}"]
+        yield passed, f"| {' | '.join(cells)} |"
 
 
 def main():

@@ -190,12 +190,17 @@ std::optional<Fix> two_phase_fix(const SkewCase& skew, const AggregateText& aggr
   const Frame parts = script.step("parts", rows.select({"*", salt + " AS salt"}).group_by(salted_keys, partial));
   Rewrite rewrite = salted(skew, real(salts));
   rewrite.extra_ms = skew.tasks.typical_ms * std::ceil(skew.stage().partitions() / skew.stage().slots);
+  // A set's parts meet again in one task, and the log does not show how many values they then hold.
+  const bool builds_set = !salted_column.empty();
   return Fix{
       .kind = "salt",
       .title = fmt::format("Aggregate in two phases, with {} salts", salts),
       .explanation = sentences(
-          {"These functions can be computed in parts and merged, so no task needs all of a key's rows.", reason}),
-      .saving_ms = skew.forecast.saving_ms(rewrite),
+          {builds_set ? "This spreads the work of dropping repeats. It pays only if the map tasks hold mostly the same "
+                        "values; if the finished set is itself huge, it is slower."
+                      : "These functions can be computed in parts and merged, so no task needs all of a key's rows.",
+           reason}),
+      .saving_ms = builds_set ? std::nullopt : skew.forecast.saving_ms(rewrite),
       .snippets = std::move(script).finish(parts.group_by(keys, merged))};
 }
 
@@ -253,17 +258,19 @@ std::vector<Fix> aggregate_fixes(const SkewCase& skew) {
              "Spark hands it each group whole, with no partial step. If its results can be combined, group by the key "
              "and a "
              "salt or a day, and combine them afterwards. If built-in aggregates can do the work, use those."});
-  } else if (auto fix = two_phase_fix(skew, parse_aggregate(node))) {
-    fixes.push_back(std::move(*fix));
-  } else {
-    fixes.push_back(
-        {.kind = "collect-less",
-         .title = "Keep less for each key",
-         .explanation =
-             "The result for a key is one row, which one task must hold whole, so salting cannot help. Use count for "
-             "the size of "
-             "a list, max_by for its latest item and approx_percentile for a percentile; cap the rows for each key; or "
-             "group by one more column, such as the day."});
+    return fixes;
+  }
+  const AggregateText aggregate = parse_aggregate(node);
+  const auto two_phases = two_phase_fix(skew, aggregate);
+  if (two_phases) fixes.push_back(*two_phases);
+  const auto collects = [](const std::string& function) { return function.starts_with("collect_"); };
+  if (!two_phases || std::ranges::any_of(aggregate.functions, collects)) {
+    fixes.push_back({.kind = "collect-less",
+                     .title = "Keep less for each key",
+                     .explanation = "The result for a key is one row, which one task must hold whole, and salting "
+                                    "cannot shrink it. Use count for the size of a list, max_by for its latest item "
+                                    "and approx_percentile for a percentile; cap the rows for each key; or "
+                                    "group by one more column, such as the day."});
   }
   return fixes;
 }

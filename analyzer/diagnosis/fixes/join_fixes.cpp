@@ -154,14 +154,12 @@ std::optional<Fix> distinct_lookup_fix(const SkewCase& skew) {
   const Frame keys =
       code.script().step("distinct_keys", code.big().group_by(sql_names(code.big_keys()), {"count(*) AS key_rows"}));
   const Frame result = code.join(keys, code.other());
-  Rewrite rewrite{.task_ms = skew.tasks.durations()};
-  for (const std::size_t at : skew.holdup.culprits) rewrite.task_ms[at] = skew.tasks.typical_ms;
   return Fix{
       .kind = "distinct-keys",
       .title = fmt::format("Reduce {} to its distinct keys first", big_table(skew)),
       .explanation =
           "This join asks only whether a key exists there, and each map task can drop its repeats before the shuffle.",
-      .saving_ms = skew.forecast.saving_ms(rewrite),
+      .saving_ms = skew.forecast.saving_ms(dropped_by_mappers(skew)),
       .snippets = std::move(code).finish(result)};
 }
 

@@ -71,6 +71,15 @@ Rewrite done_by_mappers(const SkewCase& skew) {
   return rewrite;
 }
 
+Rewrite dropped_by_mappers(const SkewCase& skew) {
+  Rewrite rewrite{.dropped = skew.culprit.shuffle.writer};
+  for (const Mapper& mapper : mappers_of(skew)) rewrite.task_ms.push_back(mapper.compute_ms);
+  std::vector<double> reducer_ms = skew.tasks.durations();
+  for (const std::size_t at : skew.holdup.culprits) reducer_ms[at] = cooled_ms(skew, at);
+  rewrite.task_ms.insert(rewrite.task_ms.end(), reducer_ms.begin(), reducer_ms.end());
+  return rewrite;
+}
+
 Rewrite salted(const SkewCase& skew, double salts) {
   Rewrite rewrite{.task_ms = skew.tasks.durations()};
   std::vector<double>& task_ms = rewrite.task_ms;

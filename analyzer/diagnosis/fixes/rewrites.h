@@ -12,6 +12,8 @@ double extra_pass_ms(const SkewCase& skew);
 Rewrite routed_around_shuffle(const SkewCase& skew);
 // The shuffle is gone, and the map tasks do the stage's work.
 Rewrite done_by_mappers(const SkewCase& skew);
+// The map tasks drop the hot rows, and so have next to no shuffle to write.
+Rewrite dropped_by_mappers(const SkewCase& skew);
 // Each culprit's extra rows are hashed into this many of the existing partitions.
 Rewrite salted(const SkewCase& skew, double salts);
 // Each culprit becomes this many tasks.

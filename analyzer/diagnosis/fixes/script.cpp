@@ -36,7 +36,21 @@ bool is_word_letter(char letter) {
 
 bool is_control(char letter) { return static_cast<unsigned char>(letter) < 0x20 || letter == 0x7f; }
 
-// Valid in both Python and Scala.
+std::string column_list(const Dialect& dialect, const Expressions& expressions) {
+  std::vector<std::string> columns;
+  for (const std::string& expression : expressions)
+    columns.push_back(fmt::format("{}expr({})", dialect.functions, string_literal(expression)));
+  return fmt::format("{}", fmt::join(columns, ", "));
+}
+
+std::string backticked(std::string_view name) {
+  std::string quoted = "`";
+  for (const char letter : name) quoted.append(letter == '`' ? 2 : 1, letter);
+  return quoted + '`';
+}
+
+}  // namespace
+
 std::string string_literal(std::string_view text) {
   std::string literal = "\"";
   for (const char letter : text) {
@@ -52,21 +66,6 @@ std::string string_literal(std::string_view text) {
 std::string string_literals(const std::vector<std::string>& texts) {
   return fmt::format("{}", fmt::join(texts | std::views::transform(string_literal), ", "));
 }
-
-std::string column_list(const Dialect& dialect, const Expressions& expressions) {
-  std::vector<std::string> columns;
-  for (const std::string& expression : expressions)
-    columns.push_back(fmt::format("{}expr({})", dialect.functions, string_literal(expression)));
-  return fmt::format("{}", fmt::join(columns, ", "));
-}
-
-std::string backticked(std::string_view name) {
-  std::string quoted = "`";
-  for (const char letter : name) quoted.append(letter == '`' ? 2 : 1, letter);
-  return quoted + '`';
-}
-
-}  // namespace
 
 std::string sql_name(std::string_view name) {
   // Only a few keywords have an underscore, so such a name needs no quotes.

@@ -14,6 +14,10 @@ namespace skewscope {
 // A column's name, for use in SQL expressions.
 std::string sql_name(std::string_view name);
 
+// Valid in both Python and Scala. Several have commas between them.
+std::string string_literal(std::string_view text);
+std::string string_literals(const std::vector<std::string>& texts);
+
 using Expressions = std::vector<std::string>;  // in SQL, which the DataFrame API takes too
 
 struct JoinOn {

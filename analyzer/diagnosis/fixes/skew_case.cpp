@@ -47,6 +47,21 @@ std::pair<Frame, std::vector<std::string>> census_rows(Script& script, const Pla
   return {std::move(rows), key_columns_in(script, keys)};
 }
 
+// Off until the user gives an address, because key values may be private.
+std::string census_posting_code(const std::string& table, const std::vector<std::string>& columns) {
+  return fmt::format(R"(
+
+# To be alerted, and to have the hot key named: SKEWSCOPE_CENSUS_URL=http://HOST/api/v1/pipelines/NAME/census
+import json, os, urllib.request
+if os.environ.get("SKEWSCOPE_CENSUS_URL"):
+    census = dict(table={0}, columns=[{1}], types=[kind for _, kind in result.dtypes[:{2}]], totalRows=totals.first()[0] or 0,
+                  top=[dict(key=row[:{2}], rows=row[{2}]) for row in result.collect()])
+    post = urllib.request.Request(os.environ["SKEWSCOPE_CENSUS_URL"], json.dumps(census, default=str).encode())
+    post.add_unredirected_header("Authorization", "Bearer " + os.environ.get("SKEWSCOPE_TOKEN", ""))
+    urllib.request.urlopen(post, timeout=30).close())",
+                     string_literal(table), string_literals(columns), columns.size());
+}
+
 }  // namespace
 
 std::string data_quality_note(const SkewCase& skew) {
@@ -98,13 +113,16 @@ std::optional<Fix> census_for(const SkewCase& skew) {
   shown.insert(shown.end(),
                {"row_count", "round(100 * row_count / all_rows, 1) AS row_percent", "null_rows", "placeholder_rows"});
   constexpr std::int64_t keys_shown = 10;
-  return Fix{.kind = "census",
-             .title = fmt::format("Count the keys in {}", named(skew.plan().table_name(culprit.rows_from))),
+  const std::string table = skew.plan().table_name(culprit.rows_from);
+  Fix census{.kind = "census",
+             .title = fmt::format("Count the keys in {}", named(table)),
              .explanation =
                  "A log holds no key values. This shows the top keys, each one's share, and how many rows have NULL or "
                  "a placeholder.",
              .snippets = std::move(script).finish(
                  counts.join(totals, {}).select(shown).top(keys_shown, "row_count", keys), true)};
+  census.snippets.front().code += census_posting_code(table, columns);
+  return census;
 }
 
 }  // namespace skewscope

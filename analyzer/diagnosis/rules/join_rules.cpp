@@ -78,8 +78,8 @@ LoopJoin largest_loop_join(const RunStage& stage) {
         plan.first_below(plan.input(node), NodeKind::exchange) == no_node)
       join.right_rows /= stage.partitions();
     // Joining to a row or a few, such as a total, is how it is done.
-    constexpr double few_rows = 20;
-    if (std::min(join.left_rows, join.right_rows) > few_rows && join.pairs() > largest.pairs()) largest = join;
+    constexpr double handful = 20;
+    if (std::min(join.left_rows, join.right_rows) > handful && join.pairs() > largest.pairs()) largest = join;
   }
   return largest;
 }
