@@ -13,16 +13,18 @@ std::string Receiver::url() const { return loopback_url(socket_.port()) + "/hook
 
 void Receiver::serve() {
   for (;;) {
+    bool was_connected = false;
     try {
       Socket connection = socket_.accept();
+      was_connected = true;
       const Message request = connection.receive();
       if (answers_.empty()) answers_.emplace_back("200 OK");
-      connection.send(fmt::format("HTTP/1.1 {}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", answers_.front()));
-      answers_.pop_front();
       const std::scoped_lock lock(mutex_);
       received_.push_back(request);
+      connection.send(fmt::format("HTTP/1.1 {}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", answers_.front()));
+      answers_.pop_front();
     } catch (const std::exception&) {
-      return;  // it was shut down
+      if (!was_connected) return;  // it was shut down; otherwise a sender died
     }
   }
 }
