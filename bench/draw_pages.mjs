@@ -6,7 +6,8 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { chromium, executable, launchOptions, scratchFolder, startService } from "../tests/browser/support/programs.js";
+import { chromium, launchOptions } from "../tests/browser/support/chromium.js";
+import { executable, scratchFolder, startService } from "../tests/support/programs.mjs";
 import { largePlanLog, manyStagesLog, wideStageLog } from "./made_logs.mjs";
 
 const rounds = 5;

@@ -57,6 +57,19 @@ Response sign_in_page(std::string_view notice) {
            {"WWW-Authenticate", "Bearer"}}};
 }
 
+std::string_view bearer_token_of(const Request& request) {
+  const auto [scheme, token] = split_once(request.header("authorization"), ' ');
+  return boost::iequals(scheme, "Bearer") ? token : "";
+}
+
+// A browser asks this, without any token, before it lets a page send one.
+Response preflight_response() {
+  return {.status = 204,
+          .headers = {{"Access-Control-Allow-Methods", "GET, POST, DELETE"},
+                      {"Access-Control-Allow-Headers", "Authorization, Content-Type, If-None-Match"},
+                      {"Access-Control-Max-Age", "600"}}};
+}
+
 void add_tokens_from(const char* variable, std::vector<std::string>& tokens) {
   const char* list = std::getenv(variable);
   for (const std::string_view token : split_at(list != nullptr ? list : "", ','))
@@ -98,6 +111,11 @@ Access::Access(AccessSettings settings, const std::string& listen_host, std::str
     throw Error(ErrorKind::usage, fmt::format("a token is shorter than {} characters", min_token_length),
                 "Make one with `openssl rand -hex 16`");
   }
+  for (const std::string& origin : settings_.cors_origins) {
+    if (origin.starts_with("http") && origin == origin_of(origin) && origin.find('*') == std::string::npos) continue;
+    throw Error(ErrorKind::usage, fmt::format("access.cors_origins holds \"{}\", which is no origin", origin),
+                "Write each like https://grafana.example.com, with no path and no wildcard");
+  }
 }
 
 // Another site can point its own name at 127.0.0.1, and its pages then count as the service's own.
@@ -126,8 +144,7 @@ Access::Right Access::right_of_token(std::string_view token) const {
 
 Access::Right Access::right_of(const Request& request) const {
   if (!settings_.has_tokens()) return Right::write;
-  const auto [scheme, token] = split_once(request.header("authorization"), ' ');
-  if (boost::iequals(scheme, "Bearer")) return right_of_token(token);
+  if (const std::string_view token = bearer_token_of(request); !token.empty()) return right_of_token(token);
   for (const std::string_view cookie : split_at(request.header("cookie"), ';')) {
     const auto [name, session] = split_once(cookie.substr(cookie.starts_with(' ') ? 1 : 0), '=');
     if (name != session_cookie) continue;
@@ -135,6 +152,12 @@ Access::Right Access::right_of(const Request& request) const {
     if (equals_secret(session, read_session_)) return Right::read;
   }
   return Right::none;
+}
+
+// Never by the cookie, and never more than reading without a token: a listed site is not the user.
+Access::Right Access::right_of_listed_site(const Request& request) const {
+  if (!settings_.has_tokens()) return Right::read;
+  return right_of_token(bearer_token_of(request));
 }
 
 Response Access::sign_in(const Request& request) const {
@@ -153,11 +176,35 @@ Exchange Access::begin(Request request, const Router& router) const {
     return Exchange::reply(
         error_response(403, "this service does not answer to that host name. Behind a proxy, set server.public_url"));
   }
-  if (is_cross_site(request)) return Exchange::reply(error_response(403, "requests from other web sites are refused"));
+  if (is_cross_site(request)) {
+    const auto is_sender = [&](const std::string& origin) { return boost::iequals(origin, request.header("origin")); };
+    if (std::ranges::any_of(settings_.cors_origins, is_sender))
+      return begin_for_listed_site(std::move(request), router);
+    return Exchange::reply(
+        error_response(403, "requests from other web sites are refused, unless access.cors_origins lists them"));
+  }
   if (settings_.has_tokens() && request.segments.empty() && request.method == "POST")
     return buffered_exchange(std::move(request), [this](const Request& form) { return sign_in(form); });
-
   const Right right = right_of(request);
+  return begin_with(right, std::move(request), router);
+}
+
+Exchange Access::begin_for_listed_site(Request request, const Router& router) const {
+  Headers headers = {{"Access-Control-Allow-Origin", std::string(request.header("origin"))},
+                     {"Access-Control-Expose-Headers", "ETag, Location, Retry-After, X-Total-Count"}};
+  const Right right = right_of_listed_site(request);
+  Exchange exchange;
+  try {
+    exchange = request.method == "OPTIONS" ? Exchange::reply(preflight_response())
+                                           : begin_with(right, std::move(request), router);
+  } catch (const std::exception& error) {
+    exchange = Exchange::reply(error_response(error));  // here, so that the page may read it
+  }
+  exchange.headers = std::move(headers);
+  return exchange;
+}
+
+Exchange Access::begin_with(Right right, Request request, const Router& router) {
   if (right == Right::none) {
     if (request.segments.empty()) return Exchange::reply(sign_in_page("Sign in with a read or write token."));
     Response response =

@@ -8,7 +8,8 @@ namespace skewscope {
 struct AccessSettings {
   std::vector<std::string> read_tokens;
   std::vector<std::string> write_tokens;
-  bool trust_proxy = false;  // a proxy in front does the checking
+  std::vector<std::string> cors_origins;  // other web sites whose pages may call the API
+  bool trust_proxy = false;               // a proxy in front does the checking
 
   bool has_tokens() const { return !read_tokens.empty() || !write_tokens.empty(); }
 };
@@ -31,6 +32,9 @@ class Access {
   bool is_cross_site(const Request& request) const;
   Right right_of_token(std::string_view token) const;
   Right right_of(const Request& request) const;
+  Right right_of_listed_site(const Request& request) const;
+  Exchange begin_for_listed_site(Request request, const Router& router) const;
+  static Exchange begin_with(Right right, Request request, const Router& router);
   Response sign_in(const Request& request) const;
 
   AccessSettings settings_;

@@ -73,10 +73,12 @@ struct Service::Parts {
     add_report_routes(router, run_routes, library, alerts);
     add_rule_routes(router, settings.thresholds);
     add_pipeline_routes(router, library);
+    add_dashboard_routes(router, database);
     add_alert_routes(router, database, alerts);
     add_census_routes(router, library, alerts);
     add_application_routes(router, library);
     add_history_routes(run_routes);
+    add_openapi_route(router);
     add_web_routes(router, run_routes);
     add_metrics_routes(router, database, watches);
     add_mcp_routes(router, library);

@@ -151,6 +151,7 @@ void read_server_section(SettingsTable table, const std::filesystem::path& folde
 void read_access_section(SettingsTable table, AccessSettings& access) {
   table.texts("read_tokens", access.read_tokens);
   table.texts("write_tokens", access.write_tokens);
+  table.texts("cors_origins", access.cors_origins);
   table.flag("trust_proxy", access.trust_proxy);
   table.finish();
 }

@@ -20,16 +20,18 @@ std::string spark_time_text(std::int64_t time_ms) { return time_text_with_zone(t
 
 std::string rfc3339_text(std::int64_t time_ms) { return time_text_with_zone(time_ms, "Z"); }
 
-std::optional<std::int64_t> parse_spark_time(const std::string& text) {
+std::optional<std::int64_t> parse_time(const std::string& text) {
   std::tm fields{};
   const char* rest = strptime(text.c_str(), "%Y-%m-%d", &fields);
   if (rest == nullptr) return std::nullopt;
   if (*rest == '\0') return timegm(&fields) * 1000;
 
-  rest = strptime(rest, "T%H:%M:%S.", &fields);
-  if (rest == nullptr || std::string_view(rest).size() <= 3) return std::nullopt;
-  const auto milliseconds = parse_integer({rest, 3});
-  std::string zone = rest + 3;
+  rest = strptime(rest, "T%H:%M:%S", &fields);
+  if (rest == nullptr) return std::nullopt;
+  std::string zone = rest;
+  const std::size_t fraction_length = zone.starts_with('.') ? zone.find_first_not_of("0123456789", 1) : 0;
+  const auto milliseconds = parse_integer((zone.substr(0, fraction_length) + "0000").substr(1, 3));
+  zone.erase(0, fraction_length);
   if (zone.starts_with("GMT") || zone.starts_with("UTC")) zone = zone.size() == 3 ? "Z" : zone.substr(3);
   if (zone.starts_with(' ')) zone.front() = '+';  // a plus sign that the client did not escape
   std::tm offset{};

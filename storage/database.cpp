@@ -79,6 +79,12 @@ std::shared_ptr<Connection> Database::borrow_reader() {
           }};
 }
 
+std::int64_t Database::data_version() {
+  const std::scoped_lock lock(observer_mutex_);
+  if (!observer_) observer_.emplace(path_, Connection::Mode::existing);
+  return *observer_->first<std::int64_t>("PRAGMA data_version");
+}
+
 void back_up_database(const std::filesystem::path& path, const std::filesystem::path& destination) {
   if (std::filesystem::exists(destination))
     throw Error(ErrorKind::usage, destination.string() + " exists already", "Name a new file");

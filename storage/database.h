@@ -68,6 +68,9 @@ class Database {
     return Transaction(writer_, "BEGIN IMMEDIATE").commit_after(work);
   }
 
+  // Differs from the last answer whenever any process has committed a change since.
+  std::int64_t data_version();
+
  private:
   std::shared_ptr<Connection> borrow_reader();
 
@@ -76,6 +79,8 @@ class Database {
   Connection writer_;
   std::mutex readers_mutex_;
   std::vector<std::unique_ptr<Connection>> idle_readers_;
+  std::mutex observer_mutex_;
+  std::optional<Connection> observer_;  // each connection counts changes in its own way
 };
 
 // Writes a consistent copy to a new file, without stopping a service that is using the database.

@@ -51,12 +51,17 @@ std::vector<Incident> firing_incidents(Connection& db, std::string_view pipeline
   return collect(db.query(select_incidents("WHERE pipeline = ? AND firing"), pipeline), read_incident_row);
 }
 
-Page<Incident> list_incidents(Connection& db, std::optional<bool> firing, const std::optional<std::string>& pipeline,
-                              Paging paging) {
-  const std::string where = "WHERE (?1 IS NULL OR firing = ?1) AND (?2 IS NULL OR pipeline = ?2)";
-  const std::string sql = select_incidents(where + " ORDER BY firing DESC, last_seen_ms DESC LIMIT ?3 OFFSET ?4");
-  return {*db.first<std::int64_t>("SELECT count(*) FROM incidents " + where, firing, pipeline),
-          collect(db.query(sql, firing, pipeline, paging.limit, paging.offset), read_incident_row)};
+Page<Incident> list_incidents(Connection& db, std::optional<bool> firing, const Scope& scope, Paging paging) {
+  const Conditions where =
+      Conditions::of({.pipeline = scope.pipeline, .severity = scope.severity, .min_severity = scope.min_severity})
+          .add_if_set("firing = ?", firing)
+          .add_if_set("(firing OR resolved_ms >= ?)", scope.from_ms)
+          .add_if_set("first_seen_ms < ?", scope.to_ms)
+          .add_if_set(
+              "(SELECT user FROM runs WHERE app_id = incidents.app_id AND attempt_id = incidents.attempt_id) = ?",
+              scope.user);
+  return page_of(db, "incidents", where, "firing DESC, last_seen_ms DESC", paging,
+                 [&](std::int64_t id) { return *find_incident(db, id); });
 }
 
 }  // namespace skewscope

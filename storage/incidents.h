@@ -36,8 +36,7 @@ std::optional<Incident> find_incident(Connection& db, std::string_view pipeline,
                                       std::string_view topic);
 std::vector<Incident> firing_incidents(Connection& db, std::string_view pipeline);
 
-// The firing ones first, then by when they were last seen.
-Page<Incident> list_incidents(Connection& db, std::optional<bool> firing, const std::optional<std::string>& pipeline,
-                              Paging paging);
+// The firing ones first, then by when they were last seen. The scope's times keep those that were firing between them.
+Page<Incident> list_incidents(Connection& db, std::optional<bool> firing, const Scope& scope, Paging paging);
 
 }  // namespace skewscope

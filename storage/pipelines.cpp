@@ -14,18 +14,20 @@ void save_outline(Connection& db, std::int64_t run_id, std::string_view pipeline
 
 Page<PipelineRow> list_pipelines(Connection& db, std::string_view text, Paging paging) {
   Page<PipelineRow> page;
-  page.total = *db.first<std::int64_t>(
-      "SELECT count(DISTINCT pipeline) FROM runs WHERE pipeline != '' AND instr(lower(pipeline), lower(?))", text);
-  page.items = collect(
-      db.query("SELECT pipeline, count(*), run_id, (SELECT count(*) FROM incidents WHERE pipeline = runs.pipeline AND"
-               " firing), max(start_ms) AS latest FROM runs WHERE pipeline != '' AND instr(lower(pipeline), lower(?))"
-               " GROUP BY pipeline ORDER BY latest DESC LIMIT ? OFFSET ?",
-               text, paging.limit, paging.offset),
-      [](Rows& rows) {
-        PipelineRow row;
-        rows.into(row.name, row.runs, row.latest_run_id, row.open_incidents);
-        return row;
-      });
+  Rows rows = db.query(
+      "SELECT count(*) OVER (), pipeline, count(*), max(start_ms) AS latest FROM runs WHERE pipeline != ''"
+      " GROUP BY pipeline HAVING any_contains(?, pipeline) ORDER BY latest DESC",
+      text);
+  for (std::int64_t at = 0; rows.next(); ++at) {
+    PipelineRow row;
+    rows.into(page.total, row.name, row.runs);
+    if (at - paging.offset >= paging.limit) break;
+    if (at < paging.offset) continue;
+    row.latest = *latest_run_of(db, row.name);
+    row.open_incidents =
+        *db.first<std::int64_t>("SELECT count(*) FROM incidents WHERE pipeline = ? AND firing", row.name);
+    page.items.push_back(std::move(row));
+  }
   return page;
 }
 

@@ -9,7 +9,7 @@ namespace skewscope {
 struct PipelineRow {
   std::string name;
   std::int64_t runs = 0;
-  std::int64_t latest_run_id = 0;
+  RunRow latest;
   std::int64_t open_incidents = 0;
 };
 

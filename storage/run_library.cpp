@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "storage/dashboards.h"
 #include "storage/digest/digest.h"
 #include "storage/pipelines.h"
 
@@ -62,6 +63,7 @@ void RunLibrary::save_derived(Connection& db, std::int64_t run_id, const LoadedR
                               std::string_view outline) const {
   save_outline(db, run_id, naming_.pipeline_of(run.app), outline);
   save_analysis(db, run_id, run.analysis, fingerprint_);
+  save_dashboard_rows(db, run_id, dashboard_rows_of(run.app, run.analysis));
 }
 
 RunRow RunLibrary::find(std::string_view app_id, std::optional<std::string_view> attempt_id) {

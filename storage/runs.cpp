@@ -7,14 +7,11 @@
 namespace skewscope {
 namespace {
 
-constexpr std::array<std::string_view, run_sort_names.size()> run_sort_columns = {
-    "start_ms",      "end_ms",  "end_ms - start_ms", "app_id", "attempt_id", "name COLLATE NOCASE", "user",
-    "spark_version", "outcome", "verdict",           "cause",  "severity",   "recoverable_ms",      "pipeline"};
-
 std::string select_runs(std::string_view clauses) {
   return fmt::format(
       "SELECT run_id, revision, app_id, attempt_id, name, user, spark_version, completed, event_count, start_ms, "
-      "end_ms, stored_ms, outcome, verdict, cause, severity, recoverable_ms, pipeline, "
+      "end_ms, stored_ms, outcome, verdict, cause, severity, recoverable_ms, pipeline, tasks, core_ms, skew_ms, "
+      "skew_core_ms, "
       "(SELECT abandoned FROM live_runs WHERE run_id = runs.run_id) FROM runs {}",
       clauses);
 }
@@ -24,28 +21,18 @@ RunRow read_run_row(Rows& rows) {
   rows.into(row.version.run_id, row.version.revision, row.run.app_id, row.run.attempt_id, row.name, row.user,
             row.spark_version, row.completeness.completed, row.completeness.event_count, row.start_ms, row.end_ms,
             row.stored_ms, row.outcome, row.verdict, row.cause, row.severity, row.recoverable_ms, row.pipeline,
-            row.abandoned);
+            row.costs.tasks, row.costs.core_ms, row.costs.skew_ms, row.costs.skew_core_ms, row.abandoned);
   return row;
 }
 
 }  // namespace
 
 Page<RunRow> list_runs(Connection& db, const RunFilter& filter, Paging paging) {
-  constexpr std::string_view where =
-      "WHERE (?1 = '' OR instr(lower(name || char(10) || app_id || char(10) || user || char(10) || verdict), "
-      "lower(?1)))"
-      " AND (?2 IS NULL OR outcome = ?2) AND (?3 IS NULL OR severity = ?3) AND (?4 IS NULL OR cause = ?4)"
-      " AND (?5 IS NULL OR user = ?5) AND (?6 IS NULL OR pipeline = ?6)";
-  const auto query = [&](const std::string& sql, const auto&... more) {
-    return db.query(sql, filter.text, filter.outcome, filter.severity, filter.cause, filter.user, filter.pipeline,
-                    more...);
-  };
-  Page<RunRow> page;
-  if (Rows count = query(fmt::format("SELECT count(*) FROM runs {}", where)); count.next()) count.into(page.total);
-  const std::string clauses = fmt::format("{0} ORDER BY {1} {2}, run_id {2} LIMIT ?7 OFFSET ?8", where,
-                                          run_sort_columns.at(filter.sort), filter.descending ? "DESC" : "ASC");
-  page.items = collect(query(select_runs(clauses), paging.limit, paging.offset), read_run_row);
-  return page;
+  Conditions where =
+      Conditions::of(filter.scope).add_if_set("outcome = ?", filter.outcome).add_if_set("cause = ?", filter.cause);
+  where.add_if_set("any_contains(?, name, app_id, user, verdict)", filter.text);
+  return page_of(db, "runs", where, order_by(run_sort_fields, filter.sorting), paging,
+                 [&](std::int64_t run_id) { return *find_run(db, run_id); });
 }
 
 std::optional<RunRow> find_run(Connection& db, std::string_view app_id, std::optional<std::string_view> attempt_id) {
@@ -65,13 +52,13 @@ AttemptRows find_attempts(Connection& db, std::string_view app_id) {
 }
 
 void for_each_application(Connection& db, const std::function<bool(const AttemptRows&)>& wants_more) {
-  // Beside max(), SQLite takes the other columns from the row that has the maximum.
-  Rows rows = db.query(
-      "SELECT app_id, max(start_ms) AS latest FROM runs GROUP BY app_id"
-      " ORDER BY iif(completed, end_ms, -1) DESC, latest DESC");
-  for (std::string app_id; rows.next();) {
-    rows.into(app_id);
-    if (!wants_more(find_attempts(db, app_id))) return;
+  Rows rows = db.query("SELECT run_id, app_id FROM runs ORDER BY iif(completed, end_ms, -1) DESC, start_ms DESC");
+  while (rows.next()) {
+    std::int64_t run_id = 0;
+    std::string app_id;
+    rows.into(run_id, app_id);
+    const AttemptRows attempts = find_attempts(db, app_id);
+    if (attempts.front().version.run_id == run_id && !wants_more(attempts)) return;
   }
 }
 

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "analyzer/diagnosis/analysis.h"
-#include "storage/database.h"
+#include "analyzer/history/dashboard_rows.h"
+#include "storage/listing.h"
 
 namespace skewscope {
 
@@ -41,22 +41,39 @@ struct RunRow {
   std::optional<Severity> severity;  // of the worst finding
   std::int64_t recoverable_ms = 0;
   std::string pipeline;
+  RunCosts costs;
   std::optional<bool> abandoned;  // set for a run whose log is, or was, being followed
 };
 
-constexpr std::array<std::string_view, 14> run_sort_names = {
-    "startTimeEpoch", "endTimeEpoch", "durationMs", "id",    "attemptId", "name",          "user",
-    "sparkVersion",   "outcome",      "verdict",    "cause", "severity",  "recoverableMs", "pipeline"};
+constexpr auto run_sort_fields = std::to_array<SortField>({
+    {"startTimeEpoch", "start_ms"},
+    {"endTimeEpoch", "end_ms"},
+    {"durationMs", "end_ms - start_ms"},
+    {"id", "app_id"},
+    {"attemptId", "attempt_id"},
+    {"name", "name COLLATE NOCASE"},
+    {"user", "user"},
+    {"sparkVersion", "spark_version"},
+    {"outcome", "outcome"},
+    {"verdict", "verdict"},
+    {"cause", "cause"},
+    {"severity", "severity"},
+    {"recoverableMs", "recoverable_ms"},
+    {"pipeline", "pipeline"},
+    {"numTasks", "tasks"},
+    {"coreMs", "core_ms"},
+    {"skewMs", "skew_ms"},
+    {"skewCoreMs", "skew_core_ms"},
+});
+
+constexpr auto run_sort_names = names_of(run_sort_fields);
 
 struct RunFilter {
-  std::string text;  // a part of the name, id, user or verdict, in any case of ASCII letters
+  Scope scope;
+  std::optional<std::string> text;  // a part of the name, id, user or verdict, in any case of ASCII letters
   std::optional<RunOutcome> outcome;
-  std::optional<Severity> severity;
   std::optional<Cause> cause;
-  std::optional<std::string> user;
-  std::optional<std::string> pipeline;
-  std::size_t sort = 0;  // position in run_sort_names
-  bool descending = true;
+  Sorting sorting;
 };
 
 Page<RunRow> list_runs(Connection& db, const RunFilter& filter, Paging paging);

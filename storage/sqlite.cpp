@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <cstring>
+
 #include "analyzer/error.h"
 
 namespace skewscope {
@@ -42,6 +44,18 @@ void release_statement(sqlite3_stmt* statement) {
   sqlite3_clear_bindings(statement);
 }
 
+// any_contains(part, text...), in any case of ASCII letters. LIKE and instr() go byte by byte, at a fifth of the speed.
+void any_contains(sqlite3_context* context, int count, sqlite3_value** arguments) {
+  const auto text_at = [&](int at) { return reinterpret_cast<const char*>(sqlite3_value_text(arguments[at])); };
+  const char* part = text_at(0);
+  bool found = false;
+  for (int at = 1; at < count && part != nullptr && !found; ++at) {
+    const char* text = text_at(at);
+    found = text != nullptr && strcasestr(text, part) != nullptr;
+  }
+  sqlite3_result_int(context, found ? 1 : 0);
+}
+
 // SQLite binds a null pointer as NULL, whatever the length.
 const char* never_null(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
 
@@ -68,6 +82,10 @@ void Rows::bind(Blob blob) {
 
 void Rows::bind(double number) {
   require_sqlite_ok(statement_.get(), sqlite3_bind_double(statement_.get(), ++bound_, number));
+}
+
+void Rows::bind(const std::vector<SqlValue>& values) {
+  for (const SqlValue& value : values) std::visit([this](const auto& one) { bind(one); }, value);
 }
 
 void Rows::bind(std::nullopt_t /*none*/) {
@@ -106,6 +124,8 @@ Connection::Connection(const std::filesystem::path& path, Mode mode) : handle_(n
   }
   constexpr int busy_timeout_ms = 5000;
   sqlite3_busy_timeout(opened, busy_timeout_ms);
+  require_sqlite_ok(opened, sqlite3_create_function(opened, "any_contains", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                                    nullptr, any_contains, nullptr, nullptr));
 }
 
 void Connection::run_script(const std::string& sql) {

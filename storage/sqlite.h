@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 struct sqlite3;
@@ -19,6 +20,8 @@ namespace skewscope {
 struct Blob {
   std::string_view bytes;
 };
+
+using SqlValue = std::variant<std::int64_t, std::string>;
 
 template <class T>
 concept StoredAsInteger = std::integral<T> || std::is_enum_v<T>;
@@ -41,6 +44,7 @@ class Rows {
   void bind(std::string_view text);
   void bind(Blob blob);
   void bind(double number);
+  void bind(const std::vector<SqlValue>& values);
   void bind(std::nullopt_t none);
   void bind_integer(std::int64_t number);
   void bind(StoredAsInteger auto number) { bind_integer(static_cast<std::int64_t>(number)); }

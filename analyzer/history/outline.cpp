@@ -23,32 +23,6 @@ double ratio_to_median(std::int64_t largest, std::int64_t middle) {
   return std::max(1.0, static_cast<double>(largest) / static_cast<double>(std::max<std::int64_t>(middle, 1)));
 }
 
-Step step_of_stage(const StageAttempt& stage, std::int64_t log_end_ms) {
-  const std::int64_t end_ms = stage.completed_ms.value_or(log_end_ms);
-  Step step{.duration_ms = std::max<std::int64_t>(0, end_ms - stage.submitted_ms.value_or(end_ms)),
-            .spill_bytes = total_of(stage, Metric::disk_spill_bytes),
-            .failed_tasks = stage.failed_tasks,
-            .stage = stage.key};
-  const TaskTable& tasks = stage.tasks;
-  std::vector<std::int64_t> times;
-  std::vector<std::int64_t> rows;
-  for (std::size_t row = 0; row < tasks.size(); ++row) {
-    // The longest task counts even if it failed or never ended.
-    step.largest_task_ms = std::max(step.largest_task_ms, tasks.get(TaskField::duration_ms, row));
-    if (tasks.status(row) != TaskStatus::success) continue;
-    times.push_back(tasks.get(TaskField::duration_ms, row));
-    rows.push_back(saturating_add(tasks.get(Metric::shuffle_read_records, row), tasks.get(Metric::input_records, row)));
-    add_to(step.rows, rows.back());
-    step.largest_task_rows = std::max(step.largest_task_rows, rows.back());
-  }
-  if (times.empty()) return step;
-  step.median_task_ms = median(std::move(times));
-  step.time_skew = ratio_to_median(step.largest_task_ms, step.median_task_ms);
-  step.row_skew = ratio_to_median(step.largest_task_rows, median(std::move(rows)));
-  if (step.rows > 0) step.largest_share = static_cast<double>(step.largest_task_rows) / static_cast<double>(step.rows);
-  return step;
-}
-
 void merge_step(Step& kept, Step other) {
   if (other.largest_task_ms > kept.largest_task_ms || kept.label.empty()) std::swap(kept, other);
   add_to(kept.duration_ms, other.duration_ms);
@@ -162,6 +136,36 @@ void add_findings(Outline& outline, const Application& app, const Analysis& anal
 }
 
 }  // namespace
+
+Step step_of_stage(const StageAttempt& stage, std::int64_t log_end_ms) {
+  const std::int64_t end_ms = stage.completed_ms.value_or(log_end_ms);
+  Step step{.duration_ms = std::max<std::int64_t>(0, end_ms - stage.submitted_ms.value_or(end_ms)),
+            .spill_bytes = total_of(stage, Metric::disk_spill_bytes),
+            .failed_tasks = stage.failed_tasks,
+            .stage = stage.key};
+  const TaskTable& tasks = stage.tasks;
+  std::vector<std::int64_t> times;
+  std::vector<std::int64_t> rows;
+  for (std::size_t row = 0; row < tasks.size(); ++row) {
+    // The longest task counts even if it failed or never ended.
+    step.largest_task_ms = std::max(step.largest_task_ms, tasks.get(TaskField::duration_ms, row));
+    if (tasks.status(row) != TaskStatus::success) continue;
+    times.push_back(tasks.get(TaskField::duration_ms, row));
+    rows.push_back(saturating_add(tasks.get(Metric::shuffle_read_records, row), tasks.get(Metric::input_records, row)));
+    add_to(step.rows, rows.back());
+    step.largest_task_rows = std::max(step.largest_task_rows, rows.back());
+  }
+  if (times.empty()) return step;
+  step.median_task_ms = median(std::move(times));
+  step.time_skew = ratio_to_median(step.largest_task_ms, step.median_task_ms);
+  step.row_skew = ratio_to_median(step.largest_task_rows, median(std::move(rows)));
+  if (step.rows > 0) step.largest_share = static_cast<double>(step.largest_task_rows) / static_cast<double>(step.rows);
+  return step;
+}
+
+const Step* Outline::step_with_longest_task() const {
+  return steps.empty() ? nullptr : &*std::ranges::max_element(steps, {}, &Step::largest_task_ms);
+}
 
 const Step* Outline::find_step(std::string_view key) const {
   const auto found = std::ranges::find(steps, key, &Step::key);

@@ -5,8 +5,8 @@
 
 namespace skewscope {
 
-// Raise it with any change to outline_of or to pipelines' names, so that stored outlines are made again.
-constexpr int outline_revision = 1;
+// Raise it with any change to outlines, dashboards' rows or pipelines' names, so that the stored ones are made again.
+constexpr int outline_revision = 2;
 
 // The stages of a run that do the same thing. Stage ids shift from run to run; operator, tables and keys do not.
 struct Step {
@@ -65,9 +65,14 @@ struct Outline {
   std::vector<FindingOutline> findings;           // the warnings and worse
 
   const Step* find_step(std::string_view key) const;
+  // The one whose skew matters: a short step can have any ratio, and costs nothing.
+  const Step* step_with_longest_task() const;
 };
 
 Outline outline_of(const Application& app, const Analysis& analysis);
+
+// Without its key and label.
+Step step_of_stage(const StageAttempt& stage, std::int64_t log_end_ms);
 
 std::string step_key_of(const Application& app, const Analysis& analysis, StageKey stage);
 

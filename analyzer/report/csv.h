@@ -33,12 +33,12 @@ class CsvWriter {
     end_row();
   }
 
+  // For what is already a number or a truth value.
+  void plain(std::string_view text);
   void end_row();
   std::string take() { return std::exchange(text_, {}); }
 
  private:
-  void plain(std::string_view text);
-
   std::string text_;
   bool in_row_ = false;
 };

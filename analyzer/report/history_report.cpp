@@ -24,19 +24,6 @@ void write_run_or_null(JsonWriter& json, std::string_view name, const Outline* r
   run == nullptr ? json.null() : json.object([&] { write_run_mention(json, *run); });
 }
 
-void write_step_fields(JsonWriter& json, const Step& step) {
-  json.field("stageId", step.stage.stage_id);
-  json.field("attemptId", step.stage.attempt_id);
-  json.field("durationMs", step.duration_ms);
-  json.field("largestTaskMs", step.largest_task_ms);
-  json.field("rows", step.rows);
-  json.field("largestShare", step.largest_share);
-  json.field("rowSkew", step.row_skew);
-  json.field("timeSkew", step.time_skew);
-  json.field("diskBytesSpilled", step.spill_bytes);
-  json.field("numFailedTasks", step.failed_tasks);
-}
-
 void write_step_or_null(JsonWriter& json, std::string_view name, const std::optional<Step>& step) {
   json.key(name);
   step ? json.object([&] { write_step_fields(json, *step); }) : json.null();
@@ -123,6 +110,19 @@ std::string fixed_text(const FixedFinding& fixed, std::int64_t saved_ms) {
 }
 
 }  // namespace
+
+void write_step_fields(JsonWriter& json, const Step& step) {
+  json.field("stageId", step.stage.stage_id);
+  json.field("attemptId", step.stage.attempt_id);
+  json.field("durationMs", step.duration_ms);
+  json.field("largestTaskMs", step.largest_task_ms);
+  json.field("rows", step.rows);
+  json.field("largestShare", step.largest_share);
+  json.field("rowSkew", step.row_skew);
+  json.field("timeSkew", step.time_skew);
+  json.field("diskBytesSpilled", step.spill_bytes);
+  json.field("numFailedTasks", step.failed_tasks);
+}
 
 void write_comparison(JsonWriter& json, const Comparison& comparison) {
   const auto write_finding_fields = [&](const FindingOutline& finding) { write_finding_outline(json, finding); };

@@ -7,6 +7,7 @@
 
 namespace skewscope {
 
+void write_step_fields(JsonWriter& json, const Step& step);
 void write_comparison(JsonWriter& json, const Comparison& comparison);
 Document readable_comparison(const Comparison& comparison);
 

@@ -6,10 +6,6 @@
 namespace skewscope {
 namespace {
 
-std::optional<std::string_view> unless_empty(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
 void write_fix_fields(JsonWriter& json, const Fix& fix) {
   json.field("kind", fix.kind);
   json.field("title", fix.title);

@@ -97,4 +97,9 @@ class JsonWriter {
   std::unique_ptr<State> state_;
 };
 
+// Empty text is written as null.
+inline std::optional<std::string_view> unless_empty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
 }  // namespace skewscope

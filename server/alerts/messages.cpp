@@ -129,22 +129,21 @@ Delivery delivery_for(const Alert& alert, const Destination& destination) {
 }
 
 void write_incident_fields(JsonWriter& json, const Incident& incident) {
-  const auto unless_blank = [](const std::string& text) { return text.empty() ? std::nullopt : std::optional(text); };
   json.field("status", incident.firing ? "firing" : "resolved");
   json.field("pipeline", incident.pipeline);
-  json.field("step", unless_blank(incident.step));
+  json.field("step", unless_empty(incident.step));
   json.field("topic", incident.topic);
   json.field("severity", name_in(severity_names, incident.severity));
   json.field("live", incident.live);
-  json.field("applicationId", unless_blank(incident.run.app_id));
-  json.field("attemptId", unless_blank(incident.run.attempt_id));
+  json.field("applicationId", unless_empty(incident.run.app_id));
+  json.field("attemptId", unless_empty(incident.run.attempt_id));
   json.field("headline", incident.pipeline + " " + incident.headline);
   json.field("summary", incident.summary);
   json.field("context", incident.context);
   json.field("advice", incident.advice);
   json.field("firstSeenEpoch", incident.first_seen_ms);
   json.key("finding");
-  json.raw(incident.finding_json);
+  json.raw(incident.finding_json.empty() ? "null" : incident.finding_json);
 }
 
 std::string mail_header_text(std::string_view text) {

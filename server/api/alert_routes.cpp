@@ -48,8 +48,8 @@ Response show_incidents(const Request& request, Connection& db) {
   constexpr std::array<std::string_view, 2> firing_names = {"resolved", "firing"};
   const Paging paging = paging_of(request);
   return page_response(
-      list_incidents(db, request.query_choice<bool>("status", firing_names), request.query("pipeline"), paging), paging,
-      write_incident_row);
+      request, list_incidents(db, request.query_choice<bool>("status", firing_names), scope_of(request), paging),
+      paging, write_incident_row);
 }
 
 Response show_delivery(std::int64_t id, Connection& db, unsigned status = 200) {
@@ -63,7 +63,7 @@ Response show_deliveries(const Request& request, Connection& db) {
   const DeliveryFilter filter{
       request.query("incident") ? std::optional(request.query_integer("incident", 0)) : std::nullopt,
       request.query("destination"), request.query_choice<DeliveryStatus>("status", delivery_status_names)};
-  return page_response(list_deliveries(db, filter, paging), paging, write_delivery_row);
+  return page_response(request, list_deliveries(db, filter, paging), paging, write_delivery_row);
 }
 
 void write_destination_fields(JsonWriter& json, Connection& db, const Destination& destination) {

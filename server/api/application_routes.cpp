@@ -20,7 +20,7 @@ struct DateRange {
 std::int64_t date_parameter(const Request& request, const std::string& name, std::int64_t fallback) {
   const auto text = request.query(name);
   if (!text) return fallback;
-  if (const auto time_ms = parse_spark_time(*text)) return *time_ms;
+  if (const auto time_ms = parse_time(*text)) return *time_ms;
   throw Error(ErrorKind::usage, name + " must be a date such as 2026-02-10 or 2026-02-10T16:42:40.000GMT");
 }
 

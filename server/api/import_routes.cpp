@@ -87,7 +87,8 @@ void add_import_routes(Router& router, Database& database, UploadFolder& uploads
   router.get("/api/v1/imports", [&](const Request& request) {
     const Paging paging = paging_of(request);
     const auto status = request.query_choice<ImportStatus>("status", import_status_names);
-    return page_response(database.read([&](Connection& db) { return list_imports(db, status, paging); }), paging,
+    return page_response(request, database.read([&](Connection& db) { return list_imports(db, status, paging); }),
+                         paging,
                          [&](JsonWriter& json, const Import& import) { write_import_fields(json, import, importer); });
   });
 }

@@ -59,11 +59,9 @@ double in_seconds(std::int64_t ms) { return static_cast<double>(ms) / 1000; }
 void expose_outline(Exposition& metrics, const std::string& pipeline, const Outline& outline) {
   const Exposition::Labels labels = {{"pipeline", pipeline}};
   metrics.set({"pipeline_spill_bytes", "Spilled to disk in the latest run."}, labels, outline.spill_bytes);
-  if (!outline.steps.empty()) {
-    // A short step can have any ratio, and costs nothing.
-    const Step& step = *std::ranges::max_element(outline.steps, {}, &Step::largest_task_ms);
+  if (const Step* step = outline.step_with_longest_task()) {
     metrics.set({"pipeline_skew_ratio", "The latest run's longest task over the median of its stage."}, labels,
-                step.time_skew);
+                step->time_skew);
   }
   std::map<std::pair<std::string_view, Severity>, int> counts;
   for (const FindingOutline& finding : outline.findings) ++counts[{finding.rule, finding.severity}];
@@ -79,7 +77,7 @@ void expose_pipelines(Exposition& metrics, Connection& db) {
   metrics.set({"pipelines", "Pipelines with a stored run, whether or not they have series of their own."}, {},
               pipelines.total);
   for (const PipelineRow& pipeline : pipelines.items) {
-    const RunRow run = *find_run(db, pipeline.latest_run_id);
+    const RunRow& run = pipeline.latest;
     const Exposition::Labels labels = {{"pipeline", pipeline.name}};
     metrics.set({"pipeline_duration_seconds", "How long the latest run took, or has taken so far."}, labels,
                 in_seconds(run.end_ms - run.start_ms));
@@ -106,8 +104,7 @@ void expose_counts(Exposition& metrics, Connection& db) {
     metrics.set({"deliveries", "Alert messages."}, {{"status", delivery_status_names.at(at)}},
                 list_deliveries(db, {.status = static_cast<DeliveryStatus>(at)}, count_only).total);
   }
-  metrics.set({"incidents", "Incidents that are firing."}, {},
-              list_incidents(db, true, std::nullopt, count_only).total);
+  metrics.set({"incidents", "Incidents that are firing."}, {}, list_incidents(db, true, {}, count_only).total);
 }
 
 void expose_service(Exposition& metrics, const Database& database, const std::list<Watch>& watches) {

@@ -9,12 +9,12 @@ namespace {
 
 Response show_pipelines(const Request& request, Connection& db) {
   const Paging paging = paging_of(request);
-  return page_response(list_pipelines(db, request.query("q").value_or(""), paging), paging,
+  return page_response(request, list_pipelines(db, request.query("q").value_or(""), paging), paging,
                        [&](JsonWriter& json, const PipelineRow& pipeline) {
                          json.field("name", pipeline.name);
                          json.field("runs", pipeline.runs);
                          json.field("openIncidents", pipeline.open_incidents);
-                         json.object("latest", [&] { write_run_row(json, db, *find_run(db, pipeline.latest_run_id)); });
+                         json.object("latest", [&] { write_run_row(json, db, pipeline.latest); });
                        });
 }
 
@@ -57,8 +57,8 @@ Response show_comparison(const Request& request, RunLibrary& library) {
 }  // namespace
 
 void add_pipeline_routes(Router& router, RunLibrary& library) {
-  router.get("/api/v1/pipelines", reading(library.database(), show_pipelines));
-  router.get("/api/v1/pipelines/{pipeline}", reading(library.database(), show_trend));
+  router.get("/api/v1/pipelines", reading_once(library.database(), show_pipelines));
+  router.get("/api/v1/pipelines/{pipeline}", reading_once(library.database(), show_trend));
   router.get("/api/v1/compare", [&](const Request& request) { return show_comparison(request, library); });
 }
 

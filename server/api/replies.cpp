@@ -1,5 +1,6 @@
 #include "server/api/replies.h"
 
+#include "storage/lru_cache.h"
 #include "storage/pipelines.h"
 
 namespace skewscope {
@@ -21,11 +22,29 @@ void write_run_row(JsonWriter& json, Connection& db, const RunRow& row) {
   json.field("cause", name_if_any(cause_names, row.cause));
   json.field("severity", name_if_any(severity_names, row.severity));
   json.field("recoverableMs", row.recoverable_ms);
+  json.field("numTasks", row.costs.tasks);
+  json.field("coreMs", row.costs.core_ms);
+  json.field("skewMs", row.costs.skew_ms);
+  json.field("skewCoreMs", row.costs.skew_core_ms);
 }
 
 Handler reading(Database& database, DatabaseHandler handler) {
   return [&database, handler = std::move(handler)](const Request& request) {
     return database.read([&](Connection& db) { return handler(request, db); });
+  };
+}
+
+Handler reading_once(Database& database, DatabaseHandler handler) {
+  using Dated = std::pair<std::int64_t, Response>;
+  const auto replies = std::make_shared<LruCache<std::string, Dated>>(std::size_t{4} << 20);
+  return [&database, replies, read = reading(database, std::move(handler))](const Request& request) {
+    // Taken first, so that a change during the reading makes the reply look old, never new.
+    const std::int64_t version = database.data_version();
+    if (const auto kept = replies->find(request.target); kept && kept->first == version) return kept->second;
+    const auto reply = std::make_shared<Dated>(version, read(request));
+    constexpr std::size_t entry_bytes = 512;
+    replies->put(request.target, reply, entry_bytes + request.target.size() + reply->second.body.size());
+    return reply->second;
   };
 }
 

@@ -8,20 +8,16 @@ namespace skewscope {
 namespace {
 
 RunFilter run_filter_of(const Request& request) {
-  constexpr std::array<std::string_view, 2> order_names = {"asc", "desc"};
-  return {.text = request.query("q").value_or(""),
+  return {.scope = scope_of(request),
+          .text = request.query("q"),
           .outcome = request.query_choice<RunOutcome>("outcome", run_outcome_names),
-          .severity = request.query_choice<Severity>("severity", severity_names),
           .cause = request.query_choice<Cause>("cause", cause_names),
-          .user = request.query("user"),
-          .pipeline = request.query("pipeline"),
-          .sort = request.query_choice("sort", run_sort_names).value_or(0),
-          .descending = request.query_choice<bool>("order", order_names).value_or(true)};
+          .sorting = sorting_of(request, run_sort_names)};
 }
 
 Response show_runs(const Request& request, Connection& db) {
   const Paging paging = paging_of(request);
-  return page_response(list_runs(db, run_filter_of(request), paging), paging,
+  return page_response(request, list_runs(db, run_filter_of(request), paging), paging,
                        [&](JsonWriter& json, const RunRow& row) { write_run_row(json, db, row); });
 }
 
@@ -41,7 +37,7 @@ Response delete_named_runs(const Request& request, RunLibrary& library, const Al
 }  // namespace
 
 void add_report_routes(Router& router, RunRoutes& runs, RunLibrary& library, const Alerts& alerts) {
-  router.get("/api/v1/runs", reading(library.database(), show_runs));
+  router.get("/api/v1/runs", reading_once(library.database(), show_runs));
   runs.get("/report", [](const Request&, const LoadedRun& run) {
     return json_response([&](JsonWriter& json) { write_report(json, run.app, run.analysis); });
   });

@@ -17,6 +17,7 @@ void add_watch_routes(Router& router, Database& database, const std::list<Watch>
 void add_report_routes(Router& router, RunRoutes& runs, RunLibrary& library, const Alerts& alerts);
 void add_rule_routes(Router& router, const Thresholds& thresholds);
 void add_pipeline_routes(Router& router, RunLibrary& library);
+void add_dashboard_routes(Router& router, Database& database);
 void add_alert_routes(Router& router, Database& database, const Alerts& alerts);
 void add_census_routes(Router& router, RunLibrary& library, const Alerts& alerts);
 
@@ -25,6 +26,9 @@ void add_application_routes(Router& router, RunLibrary& library);
 
 // The History Server's jobs, stages, executors, environment and SQL.
 void add_history_routes(RunRoutes& runs);
+
+// The OpenAPI document of all these.
+void add_openapi_route(Router& router);
 
 // The pages' files, and the data that only the pages need.
 void add_web_routes(Router& router, RunRoutes& runs);

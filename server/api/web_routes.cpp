@@ -26,17 +26,12 @@ constexpr auto served_web_files = std::to_array<WebFile>({
     {"/icon.svg", "icon.svg", "image/svg+xml"},
 });
 
-// A browser keeps the file, and asks each time whether an upgrade has changed it.
 Handler web_file_handler(const WebFile& file) {
-  const std::string_view bytes = web_file(file.name);
-  const std::string tag = '"' + std::to_string(std::hash<std::string_view>()(bytes)) + '"';
-  return [&file, bytes, tag](const Request& request) {
-    const bool unchanged = request.header("if-none-match").find(tag) != std::string_view::npos;
-    return Response{
-        unchanged ? 304U : 200U,
-        std::string(file.content_type),
-        unchanged ? "" : std::string(bytes),
-        {{"ETag", tag}, {"Cache-Control", "no-cache"}, {"Content-Security-Policy", std::string(page_policy)}}};
+  return [&file, bytes = web_file(file.name)](const Request&) {
+    return Response{200,
+                    std::string(file.content_type),
+                    std::string(bytes),
+                    {{"Content-Security-Policy", std::string(page_policy)}}};
   };
 }
 

@@ -18,6 +18,7 @@
 
 #include "analyzer/error.h"
 #include "analyzer/model/units.h"
+#include "server/http/negotiation.h"
 
 namespace skewscope {
 namespace {
@@ -63,6 +64,7 @@ Response too_large(std::int64_t max_bytes) {
 struct ConnectionContext {
   ListenerSettings settings;
   std::function<Exchange(Request)> begin;
+  Negotiation negotiation;
   std::int64_t open_connections = 0;  // only the network thread touches it
 };
 
@@ -107,6 +109,7 @@ class HttpConnection {
     co_await on_pool(&HttpConnection::begin_exchange);
     if (!response_) co_await read_body();
     if (!response_) co_await on_pool(&HttpConnection::respond);
+    response_->headers.insert(response_->headers.end(), exchange_.headers.begin(), exchange_.headers.end());
     exchange_ = {};
     const bool keep_alive = parser_->keep_alive() && parser_->is_done();
     co_await send(keep_alive);
@@ -131,7 +134,13 @@ class HttpConnection {
   }
 
   void take_piece() { exchange_.on_body(piece_); }
-  void respond() { response_ = exchange_.respond(); }
+
+  void respond() {
+    response_ = exchange_.respond();
+    const auto& head = parser_->get();
+    if (head.method() == http::verb::get || head.method() == http::verb::head)
+      context_.negotiation.apply(*response_, head[http::field::if_none_match], head[http::field::accept_encoding]);
+  }
 
   awaitable<void> read_body() {
     if (beast::iequals(parser_->get()[http::field::expect], "100-continue")) {

@@ -53,12 +53,14 @@ struct Request {
   static std::size_t choose(std::string_view name, std::string_view text, std::span<const std::string_view> names);
 };
 
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
 struct Response {
   unsigned status = 200;
   std::string content_type = "application/json";
   std::string body;
   // These replace the defaults: Cache-Control no-store, and a Content-Security-Policy that allows nothing.
-  std::vector<std::pair<std::string, std::string>> headers;
+  Headers headers;
 };
 
 // The function writes one whole value.
@@ -77,6 +79,7 @@ struct Exchange {
   // Gets the body piece by piece, before respond. Without it the body is not read.
   std::function<void(std::string_view)> on_body;
   std::int64_t max_body_bytes = 0;
+  Headers headers;  // added to the response, whatever that turns out to be
 
   static Exchange reply(Response response);
 };

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { labelled, startService } from "./support/programs.js";
+import { labelled, startService } from "../support/programs.mjs";
 import { dataRows, expect, expectAccessible, region, test } from "./support/test.js";
 
 async function importNights(service) {

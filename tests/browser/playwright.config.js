@@ -1,5 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import { launchOptions } from "./support/programs.js";
+import { launchOptions } from "./support/chromium.js";
 
 export default defineConfig({
   outputDir: "../../build/tests/browser/results",

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
-import { labelled } from "./support/programs.js";
+import { labelled } from "../support/programs.mjs";
 import { dataRows, expect, expectAccessible, region, test } from "./support/test.js";
 
 const names = (page) => page.locator(".run-name a");

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { executable, labelled } from "./support/programs.js";
+import { executable, labelled } from "../support/programs.mjs";
 import { dataRows, expect, expectAccessible, region, test } from "./support/test.js";
 
 async function expectAwkwardTextAsText(page) {

@@ -1,6 +1,6 @@
 import { copyFile, cp, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fixture, labelled, startService } from "./support/programs.js";
+import { fixture, labelled, startService } from "../support/programs.mjs";
 import { dataRows, expect, expectAccessible, region, test } from "./support/test.js";
 
 const rollingFolder = fixture("formats/eventlog_v2_local-1798909433669");

@@ -28,7 +28,7 @@ class ServedRuns {
   ScratchFolder folder_;
   Database database_{folder_.path() / "runs.db"};
   // A cache of no size, so that every reply comes from what was stored.
-  RunLibrary library_{database_, {}, 0};
+  RunLibrary library_{database_, {}, {}, 0};
   Router router_;
   RunRoutes runs_{router_, library_};
 };

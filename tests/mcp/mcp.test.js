@@ -1,19 +1,19 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { execFileSync, spawnSync } from "node:child_process";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import {
+  executable as skewscope,
+  fixture,
+  labelled as logOf,
+  scratchFolder,
+  startService,
+} from "../support/programs.mjs";
 
-const skewscope = process.env.SKEWSCOPE;
-const labelled = fileURLToPath(new URL("../../fixtures/labelled", import.meta.url));
-const logOf = (run) => join(labelled, `${run}.zstd`);
 const nights = [1, 2, 3, 4, 5, 6].map((night) => logOf(`nightly-${night}`));
 
 // Runs the work with a connected client, as `call(tool, arguments)` that gives the reply's text.
@@ -35,7 +35,7 @@ async function withClient(transport, work) {
 const onStdio = (...words) => new StdioClientTransport({ command: skewscope, args: ["mcp", ...words] });
 
 async function inScratchFolder(work) {
-  const folder = mkdtempSync(join(tmpdir(), "skewscope-test-"));
+  const folder = await scratchFolder();
   try {
     await work(folder);
   } finally {
@@ -80,7 +80,7 @@ test("it follows a pipeline's trend, and compares its runs as the command does",
   }));
 
 test("every reply is small and holds no secret", () =>
-  withClient(onStdio(labelled), async (call) => {
+  withClient(onStdio(fixture("labelled")), async (call) => {
     const { total } = JSON.parse(await call("list_runs"));
     assert.ok(total > 40);
     for (let offset = 0; offset < total; offset += 20) {
@@ -127,28 +127,18 @@ test("a message that is no request gets JSON-RPC's error, and no file is left be
     assert.deepEqual(readdirSync(folder), []);
   }));
 
-test("the service offers the same tools over HTTP to a read token, and shares its database", () =>
-  inScratchFolder(async (folder) => {
-    const db = join(folder, "runs.db");
-    const env = { SKEWSCOPE_READ_TOKENS: "reader-0123456789", SKEWSCOPE_WRITE_TOKENS: "writer-0123456789" };
-    const bearing = (token) => ({ headers: { Authorization: `Bearer ${token}` } });
-    const service = spawn(skewscope, ["serve", "--db", db, "--port", "0"], {
-      env,
-      stdio: ["ignore", "pipe", "ignore"],
-    });
-    try {
-      const url = String(await once(service.stdout, "data")).match(/http:\S+/)[0];
-      const asWriter = bearing(env.SKEWSCOPE_WRITE_TOKENS);
-      await fetch(`${url}/api/v1/imports`, { ...asWriter, method: "POST", body: readFileSync(logOf("null-key")) });
-      while ((await (await fetch(`${url}/api/v1/runs`, asWriter)).json()).total === 0) await sleep(20);
-
-      const overHttp = (token) =>
-        new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit: bearing(token) });
-      await withClient(overHttp(env.SKEWSCOPE_READ_TOKENS), diagnoseNullKey);
-      await assert.rejects(withClient(overHttp("wrong"), diagnoseNullKey), /a token is needed/);
-      await withClient(onStdio("--db", db), diagnoseNullKey);
-    } finally {
-      service.kill();
-      await once(service, "exit");
-    }
-  }));
+test("the service offers the same tools over HTTP to a read token, and shares its database", async () => {
+  const env = { SKEWSCOPE_READ_TOKENS: "reader-0123456789", SKEWSCOPE_WRITE_TOKENS: "writer-0123456789" };
+  const bearing = (token) => ({ Authorization: `Bearer ${token}` });
+  const service = await startService({ env });
+  try {
+    await service.importLog(logOf("null-key"), bearing(env.SKEWSCOPE_WRITE_TOKENS));
+    const overHttp = (token) =>
+      new StreamableHTTPClientTransport(new URL("mcp", service.url), { requestInit: { headers: bearing(token) } });
+    await withClient(overHttp(env.SKEWSCOPE_READ_TOKENS), diagnoseNullKey);
+    await assert.rejects(withClient(overHttp("wrong"), diagnoseNullKey), /a token is needed/);
+    await withClient(onStdio("--db", service.db), diagnoseNullKey);
+  } finally {
+    await service.stop();
+  }
+});

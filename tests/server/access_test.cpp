@@ -41,6 +41,27 @@ TEST_CASE("behind a proxy, the public address is the service's own") {
   CHECK(service.with("Origin: http://tools.example").get("runs").status == 403);
 }
 
+TEST_CASE("a listed site may read, and write only with a token that it sends itself") {
+  const std::string listing = "cors_origins = ['https://charts.example']\n";
+  const std::string origin = "Origin: https://charts.example";
+  TestService service("[access]\n" + listing);
+  for (const char* path : {"runs", "runs?limit=x", "nothing"})
+    CHECK(service.with(origin).get(path).headers.at("access-control-allow-origin") == "https://charts.example");
+  CHECK(service.with(origin).with("Sec-Fetch-Site: cross-site").get("runs").status == 200);
+  CHECK(service.with(origin).request("POST", "imports", "x").status == 403);
+  CHECK(service.with(origin + ".other.example").get("runs").status == 403);
+  CHECK_FALSE(service.get("runs").headers.contains("access-control-allow-origin"));
+
+  service.restart(with_tokens + listing);
+  const Client site = service.with(origin);
+  CHECK(contains(site.request("OPTIONS", "runs").headers.at("access-control-allow-headers"), "Authorization"));
+  const std::string cookie = service.request("POST", "/", "token=writer-0123456789").headers.at("set-cookie");
+  CHECK(site.with("Cookie: " + cookie.substr(0, cookie.find(';'))).get("runs").status == 401);
+  CHECK(site.with("Authorization: Bearer writer-0123456789").request("POST", "imports", "x").status == 202);
+  for (const char* wrong : {"*", "https://charts.example/", "charts.example", "null"})
+    CHECK_THROWS_AS(Access({.cors_origins = {wrong}}, "127.0.0.1", ""), Error);
+}
+
 TEST_CASE("any other address needs tokens, or a proxy that checks") {
   const auto access_on = [](const char* host, const AccessSettings& settings) { return Access(settings, host, ""); };
   CHECK_THROWS_WITH_AS(access_on("0.0.0.0", {}), "will not listen on 0.0.0.0 without tokens", Error);

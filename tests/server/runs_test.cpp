@@ -46,7 +46,7 @@ TEST_CASE("the list of runs is searched, filtered, sorted and paged") {
 
 TEST_CASE("a bad parameter is named in the one error shape") {
   const TestService service;
-  for (const std::string query : {"sort=1;DROP", "limit=1001", "offset=-1", "outcome=fine", "order=up"}) {
+  for (const std::string query : {"sort=1;DROP", "limit=10001", "offset=-1", "outcome=fine", "order=up"}) {
     const Message reply = service.get("runs?" + query);
     CHECK(reply.status == 400);
     CHECK(reply.json()["status"].number() == 400);
@@ -90,11 +90,15 @@ TEST_CASE("an application's attempts are listed as the History Server lists them
   CHECK(service.request("DELETE", "applications/application_1_7").status == 404);
 }
 
-TEST_CASE("Spark's dates are read in any zone") {
-  CHECK(parse_spark_time("2026-02-10T16:42:40.123GMT") == 1770741760123);
-  CHECK(parse_spark_time("2026-02-10T17:42:40.123+0100") == 1770741760123);
-  CHECK(parse_spark_time("2026-02-10T08:42:40.123GMT-08:00") == 1770741760123);
-  CHECK_FALSE(parse_spark_time("2026-02-10T16:42:40"));
+TEST_CASE("times are read in Spark's form and in RFC 3339's, in any zone") {
+  CHECK(parse_time("1970-01-01T00:00:01Z") == 1000);
+  CHECK(parse_time("1970-01-01T00:00:01.5Z") == 1500);
+  CHECK(parse_time("1970-01-01T01:00:01.234567+01:00") == 1234);
+  CHECK_FALSE(parse_time("1970-01-01T00:00:01"));
+  CHECK(parse_time("2026-02-10T16:42:40.123GMT") == 1770741760123);
+  CHECK(parse_time("2026-02-10T17:42:40.123+0100") == 1770741760123);
+  CHECK(parse_time("2026-02-10T08:42:40.123GMT-08:00") == 1770741760123);
+  CHECK_FALSE(parse_time("2026-02-10T16:42:40"));
   CHECK(spark_time_text(1770741760123) == "2026-02-10T16:42:40.123GMT");
 }
 

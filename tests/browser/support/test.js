@@ -2,7 +2,7 @@
 import { rm } from "node:fs/promises";
 import { test as base, expect } from "@playwright/test";
 import axe from "axe-core";
-import { scratchFolder, startService } from "./programs.js";
+import { scratchFolder, startService } from "../../support/programs.mjs";
 
 export { expect };
 

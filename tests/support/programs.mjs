@@ -1,37 +1,31 @@
-// The real executable and the system's Chromium, for the tests and the benchmark.
+// The real executable, for the tests and benchmarks that run on Node.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, delimiter, join } from "node:path";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
-export { chromium } from "@playwright/test";
-
-const root = fileURLToPath(new URL("../../..", import.meta.url));
+const root = fileURLToPath(new URL("../..", import.meta.url));
 
 export const executable = process.env.SKEWSCOPE ?? join(root, "build/skewscope");
 export const fixture = (name) => join(root, "fixtures", name);
 export const labelled = (name) => fixture(`labelled/${name}.zstd`);
-export const scratchFolder = () => mkdtemp(join(tmpdir(), "skewscope-browser-"));
+export const scratchFolder = () => mkdtemp(join(tmpdir(), "skewscope-test-"));
 
-export function launchOptions() {
-  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
-  if (!executablePath) throw new Error("No chromium on PATH. Run scripts/setup test, or set CHROMIUM.");
-  return { executablePath, args: ["--disable-gpu", "--disable-quic"] };
-}
-
-async function importLog(url, path) {
+async function importLog(url, path, headers = {}) {
   const imports = new URL("api/v1/imports", url);
-  const accepted = await fetch(`${imports}?name=${basename(path)}`, { method: "POST", body: await readFile(path) });
+  const accepted = await fetch(`${imports}?name=${basename(path)}`, {
+    method: "POST",
+    headers,
+    body: await readFile(path),
+  });
   let state = await accepted.json();
   while (state.status === "queued" || state.status === "running") {
     await setTimeout(20);
-    state = await (await fetch(`${imports}/${state.id}`)).json();
+    state = await (await fetch(`${imports}/${state.id}`, { headers })).json();
   }
   if (state.status !== "done") throw new Error(`${path} was not imported: ${state.error}`);
   const [{ id, attemptId }] = state.applications;
@@ -63,7 +57,8 @@ export async function startService(options = {}) {
     get url() {
       return running.url;
     },
-    importLog: (path) => importLog(running.url, path),
+    db,
+    importLog: (path, headers) => importLog(running.url, path, headers),
     async restart() {
       await running.stop();
       running = await serve(db, options);
