@@ -9,6 +9,7 @@
 #include "cli/exit_status.h"
 #include "cli/read_paths.h"
 #include "cli/terminal.h"
+#include "sources/source.h"
 
 namespace skewscope {
 namespace {
@@ -19,7 +20,7 @@ std::optional<Outline> outline_at(const std::string& path, const Thresholds& thr
   if (!read.all_read) return std::nullopt;
   const Application& app = *std::ranges::max_element(read.applications, {}, &Application::start_ms);
   if (std::ranges::count(read.applications, app.id, &Application::id) != std::ssize(read.applications))
-    throw Error(ErrorKind::usage, path + " holds several applications", "Pass the log of one");
+    throw Error(ErrorKind::usage, without_credentials(path) + " holds several applications", "Pass the log of one");
   return outline_of(app, analyze(app, thresholds));
 }
 

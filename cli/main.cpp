@@ -4,10 +4,13 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "analyzer/diagnosis/rule.h"
 #include "analyzer/error.h"
 #include "cli/analyze.h"
 #include "cli/backup.h"
+#include "cli/command_help.h"
 #include "cli/compare.h"
+#include "cli/digest.h"
 #include "cli/exit_status.h"
 #include "cli/explain.h"
 #include "cli/mcp.h"
@@ -22,10 +25,19 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return command;
 }
 
+constexpr const char* path_purpose =
+    "A log, rolling folder, archive, digest or folder of those; an s3:// or History Server address; - for standard "
+    "input";
+
+void add_threads(CLI::App& command, unsigned& threads) {
+  command.add_option("--threads", threads, "Parsing threads (default: one per core)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 256));
+}
+
 CLI::App& add_analyze(CLI::App& app, AnalyzeOptions& options) {
   CLI::App& command = add_command(app, "analyze", "Diagnose event logs and print the report");
-  command.add_option("PATH", options.paths, "A log, rolling folder, archive or folder of those; - for standard input")
-      ->required();
+  command.add_option("PATH", options.paths, path_purpose)->type_name("PATH")->required();
   command.add_option("--format", options.format, "How to print the report")
       ->check(CLI::IsMember(report_formats()))
       ->capture_default_str();
@@ -39,15 +51,24 @@ CLI::App& add_analyze(CLI::App& app, AnalyzeOptions& options) {
   command.add_option("--language", options.language, "Which code to print for fixes (text and markdown)")
       ->check(CLI::IsMember({"pyspark", "sql", "scala"}))
       ->capture_default_str();
-  command.add_option("--threads", options.threads, "Parsing threads (default: one per core)")
-      ->check(CLI::Range(1, 256));
+  add_threads(command, options.threads);
+  return command;
+}
+
+CLI::App& add_digest(CLI::App& app, DigestOptions& options) {
+  CLI::App& command = add_command(app, "digest", "Turn logs into small redacted files that give the same reports");
+  command.add_option("PATH", options.paths, path_purpose)->type_name("PATH")->required();
+  command.add_option("-o,--output", options.output, "The folder for a file per run; - for all on standard output")
+      ->type_name("DIR")
+      ->required();
+  add_threads(command, options.threads);
   return command;
 }
 
 CLI::App& add_compare(CLI::App& app, CompareOptions& options) {
   CLI::App& command = add_command(app, "compare", "Print what differs between two runs");
-  command.add_option("BEFORE", options.before, "The first run's log")->required();
-  command.add_option("AFTER", options.after, "The second run's log")->required();
+  command.add_option("BEFORE", options.before, "The first run's log")->type_name("PATH")->required();
+  command.add_option("AFTER", options.after, "The second run's log")->type_name("PATH")->required();
   command.add_option("--format", options.format, "How to print the comparison")
       ->check(CLI::IsMember({"text", "json", "markdown"}))
       ->capture_default_str();
@@ -62,7 +83,7 @@ CLI::App& add_compare(CLI::App& app, CompareOptions& options) {
 
 CLI::App& add_backup(CLI::App& app, BackupOptions& options) {
   CLI::App& command = add_command(app, "backup", "Copy the service's database, even while it runs");
-  command.add_option("DESTINATION", options.destination, "The new file")->required();
+  command.add_option("DESTINATION", options.destination, "The new file")->type_name("FILE")->required();
   command.add_option("--db", options.db, "The database (default: skewscope.db)")
       ->type_name("FILE")
       ->envname("SKEWSCOPE_DB");
@@ -83,8 +104,10 @@ CLI::App& add_serve(CLI::App& app, ServeOptions& options) {
   command.add_option("--port", options.port, "The port to listen on; 0 for any free one (default: 8080)")
       ->type_name("N")
       ->envname("SKEWSCOPE_PORT");
-  command.add_option("--watch", options.watch, "Import the logs that are in a directory, and those that arrive")
-      ->type_name("DIR");
+  command
+      .add_option("--watch", options.watch,
+                  "Import the logs in a directory, an s3:// prefix or a History Server, and those that arrive")
+      ->type_name("PATH");
   command.add_option("--webhook", options.webhook, "POST every alert to this address, as JSON")
       ->type_name("URL")
       ->envname("SKEWSCOPE_WEBHOOK");
@@ -96,7 +119,7 @@ CLI::App& add_serve(CLI::App& app, ServeOptions& options) {
 
 CLI::App& add_mcp(CLI::App& app, McpOptions& options) {
   CLI::App& command = add_command(app, "mcp", "Offer runs to an assistant, by MCP on standard input and output");
-  command.add_option("PATH", options.paths, "Logs to offer, instead of a database's runs");
+  command.add_option("PATH", options.paths, "Logs to offer, instead of a database's runs")->type_name("PATH");
   command.add_option("--db", options.db, "The service's database, which may be in use (default: skewscope.db)")
       ->type_name("FILE")
       ->envname("SKEWSCOPE_DB");
@@ -104,6 +127,42 @@ CLI::App& add_mcp(CLI::App& app, McpOptions& options) {
       ->type_name("FILE")
       ->envname("SKEWSCOPE_CONFIG");
   return command;
+}
+
+// CLI11 describes a choice of words as "TEXT:{text,json}".
+OptionHelp help_of(const CLI::Option& option) {
+  const std::string type = option.get_type_name();
+  OptionHelp help{.name = option.get_name(),
+                  .value = option.get_expected_max() == 0 ? "" : type.substr(0, type.find(':')),
+                  .purpose = option.get_description(),
+                  .default_value = option.get_default_str(),
+                  .variable = option.get_envname(),
+                  .required = option.get_required(),
+                  .repeats = option.get_expected_max() > 1};
+  if (const std::size_t brace = type.find('{'); brace != std::string::npos)
+    help.choices = CLI::detail::split(type.substr(brace + 1, type.find('}') - brace - 1), ',');
+  if (help.name == "RULE") {
+    for (const Rule& rule : all_rules()) help.choices.emplace_back(rule.id);
+  }
+  return help;
+}
+
+CommandsHelp help_of(const CLI::App& app) {
+  CommandsHelp commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    commands.push_back({command->get_name(), command->get_description(), {}});
+    for (const CLI::Option* option : command->get_options()) {
+      if (option != command->get_help_ptr() && option != command->get_version_ptr())
+        commands.back().options.push_back(help_of(*option));
+    }
+  }
+  return commands;
+}
+
+int run_generate(const CLI::App& app, const std::string& what) {
+  const auto completion = what == "bash" ? bash_completion : zsh_completion;
+  fmt::print("{}", (what == "man" ? manual_page : completion)(help_of(app)));
+  return exit_ok;
 }
 
 int run(int argc, char** argv) {
@@ -117,13 +176,17 @@ int run(int argc, char** argv) {
   explain.add_option("RULE", rule, "A rule's id, as in a finding");
   CompareOptions compare_options;
   const CLI::App& compare = add_compare(app, compare_options);
+  DigestOptions digest_options;
+  const CLI::App& digest = add_digest(app, digest_options);
   ServeOptions serve_options;
   const CLI::App& serve = add_serve(app, serve_options);
   BackupOptions backup_options;
   const CLI::App& backup = add_backup(app, backup_options);
-
   McpOptions mcp_options;
   const CLI::App& mcp = add_mcp(app, mcp_options);
+  std::string generated;
+  CLI::App& generate = add_command(app, "generate", "Print the manual page, or a shell's completion script");
+  generate.add_option("WHAT", generated, "man, bash or zsh")->check(CLI::IsMember({"man", "bash", "zsh"}))->required();
 
   try {
     app.parse(argc, argv);
@@ -133,9 +196,11 @@ int run(int argc, char** argv) {
   if (analyze.parsed()) return run_analyze(analyze_options);
   if (explain.parsed()) return run_explain(rule);
   if (compare.parsed()) return run_compare(compare_options);
+  if (digest.parsed()) return run_digest(digest_options);
   if (serve.parsed()) return run_serve(serve_options);
   if (backup.parsed()) return run_backup(backup_options);
   if (mcp.parsed()) return run_mcp(mcp_options);
+  if (generate.parsed()) return run_generate(app, generated);
   return exit_bad_input;
 }
 

@@ -2,52 +2,78 @@
 
 #include <fmt/core.h>
 
-#include "analyzer/eventlog/read_log.h"
 #include "analyzer/model/text.h"
 #include "analyzer/report/document.h"
 #include "cli/progress_bar.h"
+#include "sources/source.h"
+#include "storage/digest/digest_file.h"
 
 namespace skewscope {
+namespace {
+
+struct ListedPath {
+  std::string name;
+  std::unique_ptr<Source> source;
+  std::vector<LogLocation> logs;
+};
+
+ListedPath list_path(const std::string& path) {
+  ListedPath listed{without_credentials(path), open_source(path), {}};
+  listed.source->list([&](LogLocation&& location) { listed.logs.push_back(std::move(location)); }, {});
+  sort_by_name(listed.logs);
+  return listed;
+}
+
+}  // namespace
 
 void complain(const std::string& problem) { fmt::print(stderr, "skewscope: {}\n", printable(valid_utf8(problem))); }
 
-PathsRead read_paths(const std::vector<std::string>& paths, unsigned threads) {
-  PathsRead result;
+bool for_each_application(const std::vector<std::string>& paths, unsigned threads,
+                          const std::function<void(Application&&)>& take) {
+  bool all_read = true;
   const auto refuse = [&](const std::string& problem) {
     complain(problem);
-    result.all_read = false;
+    all_read = false;
   };
 
-  std::vector<std::pair<std::string, std::vector<LogLocation>>> found;
+  std::vector<ListedPath> found;
   std::int64_t total_bytes = 0;
   for (const std::string& path : paths) {
     try {
-      found.emplace_back(path, find_logs(path));
-      for (const LogLocation& location : found.back().second) total_bytes += location.bytes();
+      for (const LogLocation& location : found.emplace_back(list_path(path)).logs) total_bytes += location.bytes();
     } catch (const Error& error) {
-      refuse(path + " " + error.sentence());
+      refuse(without_credentials(path) + " " + error.sentence());
     }
   }
 
   ProgressBar progress(total_bytes);
-  const ReadOptions options{.threads = threads, .on_progress = [&](std::size_t bytes) { progress.advance(bytes); }};
-  DistinctApplications distinct;
-  for (const auto& [path, locations] : found) {
+  const ReadOptions options{.threads = threads,
+                            .on_progress = [&](std::size_t bytes) { progress.advance(bytes); },
+                            .read_digests = read_digest_file};
+  for (const auto& [name, source, logs] : found) {
     bool any_outcome = false;
     const ReadSink sink{[&](Application&& app) {
                           any_outcome = true;
-                          distinct.add(std::move(app));
+                          take(std::move(app));
                         },
                         [&](const Refusal& refusal) {
                           progress.clear();
                           any_outcome |= !refusal.stray;
                           refusal.stray ? complain("skipped: " + refusal.sentence()) : refuse(refusal.sentence());
                         }};
-    for (const LogLocation& location : locations) read_log(location, options, sink);
-    if (!any_outcome) refuse(path + " holds no Spark event log. Pass the folder that spark.eventLog.dir names");
+    for (const LogLocation& location : logs) source->read(location, options, sink);
+    if (any_outcome) continue;
+    refuse(name + (source->kind() == SourceKind::history_server
+                       ? " lists no application"
+                       : " holds no Spark event log. Pass the folder that spark.eventLog.dir names"));
   }
-  result.applications = std::move(distinct.all());
-  return result;
+  return all_read;
+}
+
+PathsRead read_paths(const std::vector<std::string>& paths, unsigned threads) {
+  DistinctApplications distinct;
+  const bool all_read = for_each_application(paths, threads, [&](Application&& app) { distinct.add(std::move(app)); });
+  return {std::move(distinct.all()), all_read};
 }
 
 }  // namespace skewscope

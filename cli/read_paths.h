@@ -1,6 +1,7 @@
 // Reads the PATH arguments of a command, with a progress bar, and names on standard error what it cannot read.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,10 @@ struct PathsRead {
 };
 
 PathsRead read_paths(const std::vector<std::string>& paths, unsigned threads);
+
+// Hands each over as soon as it is read, repeats included. Gives whether all could be read.
+bool for_each_application(const std::vector<std::string>& paths, unsigned threads,
+                          const std::function<void(Application&&)>& take);
 
 // One line on standard error.
 void complain(const std::string& problem);

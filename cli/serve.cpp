@@ -19,7 +19,7 @@ ServiceSettings settings_for(const ServeOptions& options) {
   if (options.db) settings.db = *options.db;
   if (options.host) settings.http.host = *options.host;
   if (options.port) settings.http.port = *options.port;
-  if (!options.watch.empty()) settings.watch.assign(options.watch.begin(), options.watch.end());
+  if (!options.watch.empty()) settings.watch = options.watch;
   if (options.webhook) settings.alerts.add({.name = "webhook", .url = *options.webhook});
   return settings;
 }

@@ -1,6 +1,6 @@
 add_folder_library(skewscope_server .)
-target_link_libraries(skewscope_server PUBLIC skewscope_storage
-                      PRIVATE skewscope_web Boost::url CURL::libcurl PkgConfig::codecs PkgConfig::deflate PkgConfig::re2
+target_link_libraries(skewscope_server PUBLIC skewscope_sources
+                      PRIVATE skewscope_web Boost::url PkgConfig::codecs PkgConfig::deflate PkgConfig::re2
                               simdjson::simdjson spdlog::spdlog tomlplusplus::tomlplusplus)
 target_compile_definitions(skewscope_server PRIVATE SKEWSCOPE_VERSION="${PROJECT_VERSION}")
 # Beast takes as long to compile as a whole batch.

@@ -1,6 +1,5 @@
 #include "server/access.h"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include "analyzer/error.h"
 #include "server/http/listener.h"
 #include "server/text.h"
+#include "sources/http/url.h"
 
 namespace skewscope {
 namespace {
@@ -77,12 +77,6 @@ void add_tokens_from(const char* variable, std::vector<std::string>& tokens) {
 }
 
 }  // namespace
-
-bool names_loopback(std::string_view host) {
-  in_addr address{};
-  return boost::iequals(host, "localhost") || host == "[::1]" ||
-         (host.starts_with("127.") && inet_pton(AF_INET, std::string(host).c_str(), &address) == 1);
-}
 
 std::string random_id() {
   std::array<std::uint8_t, 16> bytes{};

@@ -44,9 +44,6 @@ class Access {
   std::string write_session_;
 };
 
-// Whether the host of a URL is this machine.
-bool names_loopback(std::string_view host);
-
 // 32 hexadecimal digits that nobody can guess.
 std::string random_id();
 

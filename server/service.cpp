@@ -43,20 +43,23 @@ struct Service::Parts {
     std::vector<std::string> destinations;
     destinations.reserve(settings.alerts.destinations.size());
     for (const Destination& destination : settings.alerts.destinations) destinations.push_back(destination.name);
+    std::vector<std::string> addresses;
+    addresses.reserve(sources.size());
+    for (const auto& source : sources) addresses.push_back(source->address());
     database.write([&](Connection& db) {
       recover_imports(db);
-      keep_only_watches(db, directories);
+      keep_only_watches(db, addresses);
       keep_only_destinations(db, destinations);
     });
   }
 
   void start_workers() {
-    importer.emplace(library, uploads, live_runs);
-    for (const std::string& directory : directories) {
+    importer.emplace(library, uploads, live_runs, sources);
+    for (const auto& source : sources) {
       watches.emplace_back(
-          database, directory, settings.poll_interval,
+          database, *source, source->is_remote() ? settings.remote_poll_interval : settings.poll_interval,
           WatchListeners{[this] { importer->wake(); },
-                         [this, directory](std::int64_t time_ms) { live_runs.check(directory, time_ms); }});
+                         [this, &source](std::int64_t time_ms) { live_runs.check(*source, time_ms); }});
     }
     for (const Destination& destination : settings.alerts.destinations) senders.emplace_back(database, destination);
     upkeep.emplace("upkeep", std::chrono::minutes(1), [this, is_first = true](const std::stop_token& stop) mutable {
@@ -86,7 +89,7 @@ struct Service::Parts {
 
   ServiceSettings settings;
   Access access{settings.access, settings.http.host, settings.public_url};
-  std::vector<std::string> directories = checked_directories(settings.watch);
+  Sources sources = open_watched_sources(settings.watch);
   Listener listener{settings.http};
   Database database{settings.db};
   UploadFolder uploads{database, settings.uploads};

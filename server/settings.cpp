@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analyzer/error.h"
+#include "sources/source.h"
 
 namespace skewscope {
 namespace {
@@ -138,12 +139,13 @@ void read_server_section(SettingsTable table, const std::filesystem::path& folde
   table.text("db", db);
   table.texts("watch", watch);
   if (!db.empty()) settings.db = folder / db;
-  for (const std::string& directory : watch) settings.watch.push_back(folder / directory);
+  for (const std::string& place : watch) settings.watch.push_back(is_url(place) ? place : (folder / place).string());
   table.text("host", settings.http.host);
   table.whole("port", settings.http.port, 0, UINT16_MAX);
   table.http_url("public_url", settings.public_url);
   while (settings.public_url.ends_with('/')) settings.public_url.pop_back();
   table.seconds("poll_seconds", settings.poll_interval);
+  table.seconds("remote_poll_seconds", settings.remote_poll_interval);
   table.mebibytes("cache_mib", settings.cache_bytes);
   table.finish();
 }

@@ -13,8 +13,10 @@ namespace skewscope {
 
 struct ServiceSettings {
   std::filesystem::path db = "skewscope.db";
-  std::vector<std::filesystem::path> watch;
+  std::vector<std::string> watch;  // directories and addresses
   std::chrono::milliseconds poll_interval = std::chrono::seconds(2);
+  // S3 charges for each listing, and a History Server itself looks only every 10 s.
+  std::chrono::milliseconds remote_poll_interval = std::chrono::seconds(30);
   std::string public_url;  // where browsers reach the service, without a final slash; empty: where it listens
   std::int64_t cache_bytes = std::int64_t{512} << 20;
   ListenerSettings http;

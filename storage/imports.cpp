@@ -9,9 +9,8 @@ namespace {
 
 std::string select_imports(std::string_view clauses) {
   return fmt::format(
-      "SELECT import_id, name, watch, path, rolled_run, signature, bytes, modified_ms, backfill, status, crashes, "
-      "not_before_ms > 0,"
-      " created_ms, finished_ms, error FROM imports {}",
+      "SELECT import_id, name, watch, path, rolled_run, signature, bytes, modified_ms, backfill, status, crashes,"
+      " misses, not_before_ms > 0, created_ms, finished_ms, error FROM imports {}",
       clauses);
 }
 
@@ -19,8 +18,8 @@ Import read_import_row(Rows& rows) {
   Import row;
   ImportSource& source = row.source;
   rows.into(row.id, source.name, source.watch, source.path, source.rolled_run, source.signature, source.bytes,
-            source.modified_ms, source.backfill, row.status, row.crashes, row.was_read_before, row.created_ms,
-            row.finished_ms, row.result.error);
+            source.modified_ms, source.backfill, row.status, row.crashes, row.misses, row.was_read_before,
+            row.created_ms, row.finished_ms, row.result.error);
   return row;
 }
 
@@ -42,12 +41,25 @@ void add_import_details(Connection& db, Import& row) {
       });
 }
 
-std::optional<Import> next_import(Connection& db, std::int64_t max_bytes) {
-  return first_of(db.query(select_imports("INDEXED BY imports_in_turn WHERE status = 0 AND bytes <= ? AND"
-                                          " not_before_ms <= ? ORDER BY watch IS NOT NULL,"
-                                          " iif(watch IS NULL, import_id, -modified_ms) LIMIT 1"),
-                           max_bytes, now_ms()),
-                  read_import_row);
+// Each look is one step into the index, however long the queue.
+std::optional<Import> next_import(Connection& db, const ImportChoice& choice) {
+  constexpr std::string_view due = "INDEXED BY imports_in_turn WHERE status = 0 AND watch";
+  static const std::string oldest_upload =
+      select_imports(fmt::format("{} IS NULL AND large <= ? ORDER BY import_id LIMIT 1", due));
+  static const std::string newest_log =
+      select_imports(fmt::format("{} = ? AND large = ? AND not_before_ms <= ? ORDER BY modified_ms DESC LIMIT 1", due));
+
+  std::optional<Import> next;
+  if (choice.uploads) next = first_of(db.query(oldest_upload, !choice.small_only), read_import_row);
+  if (next) return next;
+  for (const std::string& watch : choice.watches) {
+    for (const bool large : {false, true}) {
+      if (large && choice.small_only) continue;
+      auto found = first_of(db.query(newest_log, Blob{watch}, large, now_ms()), read_import_row);
+      if (found && (!next || found->source.modified_ms > next->source.modified_ms)) next = std::move(found);
+    }
+  }
+  return next;
 }
 
 }  // namespace
@@ -55,18 +67,18 @@ std::optional<Import> next_import(Connection& db, std::int64_t max_bytes) {
 std::optional<std::int64_t> queue_import(Connection& db, const ImportSource& source) {
   const auto watch = source.watch ? std::optional(Blob{*source.watch}) : std::nullopt;
   return db.first<std::int64_t>(
-      "INSERT INTO imports (name, watch, path, rolled_run, signature, bytes, modified_ms, backfill, created_ms)"
-      " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)"
-      " ON CONFLICT DO UPDATE SET signature = ?5, bytes = ?6, modified_ms = ?7, backfill = ?8, status = 0,"
+      "INSERT INTO imports (name, watch, path, rolled_run, signature, bytes, modified_ms, backfill, created_ms, large)"
+      " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
+      " ON CONFLICT DO UPDATE SET signature = ?5, bytes = ?6, modified_ms = ?7, backfill = ?8, large = ?10, status = 0,"
       " error = NULL, finished_ms = NULL WHERE status != 1 RETURNING import_id",
       source.name, watch, Blob{source.path}, source.rolled_run, source.signature, source.bytes, source.modified_ms,
-      source.backfill, now_ms());
+      source.backfill, now_ms(), source.bytes > max_small_import_bytes);
 }
 
-bool has_due_import(Connection& db, std::int64_t max_bytes) { return next_import(db, max_bytes).has_value(); }
+bool has_due_import(Connection& db, const ImportChoice& choice) { return next_import(db, choice).has_value(); }
 
-std::optional<Import> claim_import(Connection& db, std::int64_t max_bytes) {
-  std::optional<Import> next = next_import(db, max_bytes);
+std::optional<Import> claim_import(Connection& db, const ImportChoice& choice) {
+  std::optional<Import> next = next_import(db, choice);
   if (next) db.run("UPDATE imports SET status = ? WHERE import_id = ?", ImportStatus::running, next->id);
   return next;
 }
@@ -74,9 +86,9 @@ std::optional<Import> claim_import(Connection& db, std::int64_t max_bytes) {
 void finish_import(Connection& db, std::int64_t id, const ImportResult& result, std::int64_t not_before_ms) {
   const ImportStatus status = result.error ? ImportStatus::failed : ImportStatus::done;
   // A scan forgets the import of a log that has vanished, even while it runs.
-  if (db.run("UPDATE imports SET status = ?, error = ?, finished_ms = ?, not_before_ms = ?, crashes = 0"
-             " WHERE import_id = ?",
-             status, result.error, now_ms(), not_before_ms, id) == 0)
+  if (db.run("UPDATE imports SET status = ?, error = ?, finished_ms = ?, not_before_ms = ?, crashes = 0,"
+             " misses = iif(?, misses + 1, 0) WHERE import_id = ?",
+             status, result.error, now_ms(), not_before_ms, result.missed, id) == 0)
     return;
   db.run("DELETE FROM import_applications WHERE import_id = ?", id);
   db.run("DELETE FROM import_refusals WHERE import_id = ?", id);
@@ -89,7 +101,17 @@ void finish_import(Connection& db, std::int64_t id, const ImportResult& result, 
 }
 
 void requeue_import(Connection& db, std::int64_t id) {
-  db.run("UPDATE imports SET status = ? WHERE import_id = ?", ImportStatus::queued, id);
+  db.run("UPDATE imports SET status = ?, error = NULL, finished_ms = NULL WHERE import_id = ?", ImportStatus::queued,
+         id);
+}
+
+std::vector<std::int64_t> missed_imports(Connection& db, std::string_view watch, std::int64_t first_rest_ms,
+                                         std::int64_t all_before_ms) {
+  constexpr std::int64_t max_rest_ms = std::int64_t{6} * 3'600'000;
+  return collect(db.query("SELECT import_id FROM imports INDEXED BY imports_missed WHERE status = 3 AND misses > 0"
+                          " AND watch = ? AND (finished_ms < ? OR finished_ms + min(? << min(misses - 1, 24), ?) <= ?)",
+                          Blob{watch}, all_before_ms, first_rest_ms, max_rest_ms, now_ms()),
+                 only_column<std::int64_t>);
 }
 
 void recover_imports(Connection& db) {
@@ -105,11 +127,12 @@ std::optional<Import> find_import(Connection& db, std::int64_t id) {
 
 Page<Import> list_imports(Connection& db, std::optional<ImportStatus> status, Paging paging) {
   Page<Import> page;
-  page.total = *db.first<std::int64_t>("SELECT count(*) FROM imports WHERE ?1 IS NULL OR status = ?1", status);
-  page.items =
-      collect(db.query(select_imports("WHERE ?1 IS NULL OR status = ?1 ORDER BY import_id DESC LIMIT ?2 OFFSET ?3"),
-                       status, paging.limit, paging.offset),
-              read_import_row);
+  page.total = status ? *db.first<std::int64_t>("SELECT count(*) FROM imports WHERE status = ?", *status)
+                      : *db.first<std::int64_t>("SELECT count(*) FROM imports");
+  page.items = collect(db.query(select_imports("INDEXED BY imports_by_time WHERE ?1 IS NULL OR status = ?1"
+                                               " ORDER BY modified_ms DESC, import_id DESC LIMIT ?2 OFFSET ?3"),
+                                status, page.total > 0 ? paging.limit : 0, paging.offset),
+                       read_import_row);
   for (Import& row : page.items) add_import_details(db, row);
   return page;
 }
@@ -121,16 +144,12 @@ std::vector<std::string> waiting_uploads(Connection& db) {
                  only_column<std::string>);
 }
 
-SeenLogs seen_logs(Connection& db, std::string_view watch) {
-  SeenLogs seen;
-  Rows rows = db.query("SELECT path, rolled_run, import_id, signature FROM imports WHERE watch = ?", Blob{watch});
-  while (rows.next()) {
-    std::pair<std::string, std::string> place;
-    SeenLog log;
-    rows.into(place.first, place.second, log.import_id, log.signature);
-    seen.emplace(std::move(place), std::move(log));
+void for_each_seen_log(Connection& db, std::string_view watch, const std::function<void(const SeenLog&)>& take) {
+  Rows rows = db.query("SELECT import_id, path, rolled_run, signature FROM imports WHERE watch = ?", Blob{watch});
+  for (SeenLog log; rows.next();) {
+    rows.into(log.import_id, log.path, log.rolled_run, log.signature);
+    take(log);
   }
-  return seen;
 }
 
 void forget_import(Connection& db, std::int64_t id) { db.run("DELETE FROM imports WHERE import_id = ?", id); }
@@ -144,7 +163,10 @@ void note_scanned(Connection& db, std::string_view watch) {
 }
 
 void keep_only_watches(Connection& db, const std::vector<std::string>& watches) {
-  for (const std::string& known : collect(db.query("SELECT path FROM watches"), only_column<std::string>)) {
+  // A source is in `watches` only once its first scan has ended.
+  for (const std::string& known :
+       collect(db.query("SELECT path FROM watches UNION SELECT watch FROM imports WHERE status = 0 AND watch NOT NULL"),
+               only_column<std::string>)) {
     if (std::ranges::count(watches, known) > 0) continue;
     db.run("DELETE FROM imports WHERE watch = ? AND status = ?", Blob{known}, ImportStatus::queued);
     db.run("DELETE FROM watches WHERE path = ?", Blob{known});

@@ -46,7 +46,7 @@ Stored RunLibrary::store(Application app, const StoreOptions& options) {
         if (options.on_stored) options.on_stored(db, version.run_id, *run);
       },
       options.commit);
-  if (outcome == Stored::stored) cache(version, run, digest.loaded_bytes);
+  if (outcome == Stored::stored && options.keep_loaded) cache(version, run, digest.loaded_bytes);
   return outcome;
 }
 

@@ -18,6 +18,7 @@ struct LoadedRun {
 struct StoreOptions {
   bool even_if_deleted = true;
   Commit commit = Commit::synced;
+  bool keep_loaded = true;  // a backlog must not push the runs that people are looking at out of the cache
   // Runs inside the transaction that stores the run, and only if it is stored.
   std::function<void(Connection&, std::int64_t run_id, const LoadedRun&)> on_stored;
 };

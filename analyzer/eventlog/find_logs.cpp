@@ -1,10 +1,12 @@
 #include "analyzer/eventlog/find_logs.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <map>
+#include <memory>
 #include <set>
 
 #include "analyzer/error.h"
@@ -14,77 +16,70 @@
 namespace skewscope {
 namespace {
 
-namespace fs = std::filesystem;
-
-LogFile describe_file(const fs::path& path, const struct stat& status) {
+LogFile describe_file(std::string path, const struct stat& status) {
   constexpr std::int64_t ns_per_second = 1'000'000'000;
-  return {path, status.st_size, (status.st_mtim.tv_sec * ns_per_second) + status.st_mtim.tv_nsec};
+  return {std::move(path), status.st_size, (status.st_mtim.tv_sec * ns_per_second) + status.st_mtim.tv_nsec};
 }
 
-LogLocation single_file(LogFile file, bool found_in_folder) {
-  return {.name = valid_utf8(file.path.native()), .files = {std::move(file)}, .found_in_folder = found_in_folder};
-}
-
+// With the system's own calls, because a watched folder is searched every few seconds: they need no path resolved
+// for each file.
 class FolderSearch {
  public:
-  std::vector<LogLocation> run(const fs::path& root, const struct stat& status) && {
-    enter(root, status);
+  explicit FolderSearch(const OnLog& on_log) : on_log_(on_log), grouper_(on_log) {}
+
+  void run(const std::string& root) {
+    if (const int error = list(root))
+      throw Error(ErrorKind::unreadable, "cannot be listed: " + std::generic_category().message(error));
     while (!pending_.empty()) {
-      const fs::path folder = std::move(pending_.back());
+      std::string folder = std::move(pending_.back());
       pending_.pop_back();
-      if (const std::error_code error = list(folder)) {
-        if (folder == root) throw Error(ErrorKind::unreadable, "cannot be listed: " + error.message());
-        found_.push_back(single_file({.path = folder}, true));
-      }
+      if (const int error = list(folder); error != 0 && error != ENOENT)
+        on_log_(LogLocation::of({.path = std::move(folder)}, true));
     }
-    std::ranges::sort(found_, {},
-                      [](const LogLocation& location) { return std::tie(location.name, location.rolled_run); });
-    return std::move(found_);
   }
 
  private:
-  // Links are followed, and each folder is entered once, so a loop of links ends.
-  void enter(const fs::path& folder, const struct stat& status) {
-    if (entered_.emplace(status.st_dev, status.st_ino).second) pending_.push_back(folder);
-  }
+  // Gives errno.
+  int list(const std::string& folder) {
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), &::closedir);
+    struct stat status{};
+    if (!listing || ::fstat(::dirfd(listing.get()), &status) != 0) return errno;
+    // Links are followed, and each folder is entered once, so a loop of links ends.
+    if (!entered_.emplace(status.st_dev, status.st_ino).second) return 0;
 
-  std::error_code list(const fs::path& folder) {
-    std::vector<LogFile> part_files;
-    std::map<std::string, std::vector<PartCandidate>> runs;
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
-      const std::string name = entry->path().filename();
-      struct stat status{};
+    const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
+    errno = 0;
+    for (; const dirent* entry = ::readdir(listing.get()); errno = 0) {
+      const char* const name = entry->d_name;
+      if (is_litter(name)) continue;
       // A file can vanish between the listing and this, when Spark renames it.
-      if (is_litter(name) || ::stat(entry->path().c_str(), &status) != 0) continue;
-      if (S_ISDIR(status.st_mode)) enter(entry->path(), status);
-      if (!S_ISREG(status.st_mode)) continue;
-      if (const auto part = parse_part_name(name)) {
-        runs[part->run].push_back({*part, status.st_size, part_files.size()});
-        part_files.push_back(describe_file(entry->path(), status));
-      } else {
-        found_.push_back(single_file(describe_file(entry->path(), status), true));
+      if (entry->d_type != DT_DIR && ::fstatat(::dirfd(listing.get()), name, &status, 0) != 0) continue;
+      if (entry->d_type == DT_DIR || S_ISDIR(status.st_mode)) {
+        pending_.push_back(prefix + name);
+      } else if (S_ISREG(status.st_mode)) {
+        grouper_.add(describe_file(prefix + name, status));
       }
     }
-    for (auto& [run, parts] : runs) {
-      LogLocation& location = found_.emplace_back();
-      location = {.name = valid_utf8(folder.native()),
-                  .files = {},
-                  .rolled_run = run,
-                  .damage = put_in_order(parts),
-                  .found_in_folder = true};
-      for (const PartCandidate& part : parts) location.files.push_back(part_files[part.position]);
-    }
+    const int error = errno;
+    grouper_.flush();
     return error;
   }
 
-  std::vector<fs::path> pending_;
+  const OnLog& on_log_;
+  LogGrouper grouper_;
+  std::vector<std::string> pending_;
   std::set<std::pair<dev_t, ino_t>> entered_;
-  std::vector<LogLocation> found_;
 };
 
 }  // namespace
+
+LogLocation LogLocation::of(LogFile file, bool found_in_folder) {
+  LogLocation location{.place = file.path, .found_in_folder = found_in_folder};
+  location.files.push_back(std::move(file));
+  return location;
+}
+
+std::string LogLocation::name() const { return place == "-" ? "standard input" : valid_utf8(place); }
 
 std::int64_t LogLocation::bytes() const {
   std::int64_t total = 0;
@@ -92,15 +87,47 @@ std::int64_t LogLocation::bytes() const {
   return total;
 }
 
-std::vector<LogLocation> find_logs(const fs::path& path) {
-  if (path == "-") return {{.name = "standard input", .files = {{.path = path}}}};
+void LogGrouper::add(LogFile file) {
+  auto part = parse_part_name(file_name_of(file.path));
+  if (!part) return on_log_(LogLocation::of(std::move(file), true));
+  std::string folder = file.path.substr(0, std::max<std::size_t>(file.path.rfind('/'), 1));
+  parts_[{std::move(folder), std::move(part->run)}].push_back(std::move(file));
+}
+
+void LogGrouper::flush() {
+  for (auto& [place, files] : parts_) {
+    std::vector<PartCandidate> parts;
+    parts.reserve(files.size());
+    for (const LogFile& file : files)
+      parts.push_back({*parse_part_name(file_name_of(file.path)), file.bytes, parts.size()});
+    LogLocation location{
+        .place = place.first, .rolled_run = place.second, .damage = put_in_order(parts), .found_in_folder = true};
+    for (const PartCandidate& part : parts) location.files.push_back(std::move(files[part.position]));
+    on_log_(std::move(location));
+  }
+  parts_.clear();
+}
+
+void for_each_log(const std::filesystem::path& path, const OnLog& on_log) {
+  if (path == "-") return on_log(LogLocation::of({.path = path}, false));
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) {
     throw Error(errno == ENOENT ? ErrorKind::not_found : ErrorKind::unreadable,
                 "cannot be opened: " + std::generic_category().message(errno));
   }
-  if (S_ISDIR(status.st_mode)) return FolderSearch().run(path, status);
-  return {single_file(describe_file(path, status), false)};
+  if (S_ISDIR(status.st_mode)) return FolderSearch(on_log).run(path);
+  on_log(LogLocation::of(describe_file(path, status), false));
+}
+
+std::vector<LogLocation> find_logs(const std::filesystem::path& path) {
+  std::vector<LogLocation> found;
+  for_each_log(path, [&](LogLocation&& location) { found.push_back(std::move(location)); });
+  sort_by_name(found);
+  return found;
+}
+
+void sort_by_name(std::vector<LogLocation>& locations) {
+  std::ranges::sort(locations, {}, [](const LogLocation& each) { return std::tie(each.place, each.rolled_run); });
 }
 
 }  // namespace skewscope

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analyzer/eventlog/bytes/unwrap.h"
+#include "analyzer/eventlog/rolled_parts.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -85,7 +86,7 @@ void LogFollower::read_part(Part& part, bool is_last, const ReadOptions& options
   const auto open = [&] {
     const auto count_read = [this](std::size_t bytes) { on_read_ ? on_read_(bytes) : void(); };
     const auto note = [this, &part](DamageKind kind) {
-      if (kind != DamageKind::truncated) runs_->note({kind, 1, valid_utf8(part.file.path.filename().native())});
+      if (kind != DamageKind::truncated) runs_->note({kind, 1, valid_utf8(file_name_of(part.file.path))});
     };
     part.text =
         unwrap(std::make_unique<GrowingSource>(part.file.path, count_read, part.may_grow), options.limits.nesting, note)

@@ -49,13 +49,11 @@ class InputReader {
     });
   }
 
-  void read_rolled(const LogLocation& location) {
+  void read_rolled(const LogLocation& location, const OpenFile& open) {
     PartsToRead log{.parts = {}, .fallback_id = location.rolled_run, .damage = location.damage};
-    for (const LogFile& file : location.files) {
-      log.parts.push_back(text_part(valid_utf8(file.path.filename().native()),
-                                    [&] { return std::make_unique<FileSource>(file.path, options_.on_progress); }));
-    }
-    confine(location.name, location.found_in_folder, [&] { deliver(log); });
+    for (const LogFile& file : location.files)
+      log.parts.push_back(text_part(valid_utf8(file_name_of(file.path)), [&] { return open(file); }));
+    confine(location.name(), location.found_in_folder, [&] { deliver(log); });
   }
 
  private:
@@ -81,13 +79,23 @@ class InputReader {
     in_sink_ = false;
   }
 
+  void hand_over(Application&& app) {
+    ++outcomes_;
+    in_sink_ = true;
+    sink_.on_application(std::move(app));
+    in_sink_ = false;
+  }
+
   void deliver(const PartsToRead& log) {
-    for (Application& app : read_parts(log, options_, expansion_)) {
-      ++outcomes_;
-      in_sink_ = true;
-      sink_.on_application(std::move(app));
-      in_sink_ = false;
-    }
+    for (Application& app : read_parts(log, options_, expansion_)) hand_over(std::move(app));
+  }
+
+  bool deliver_digests(BufferedSource& bytes) {
+    return options_.read_digests != nullptr &&
+           options_.read_digests(bytes, [this](Application&& app, std::int64_t loaded_bytes) {
+             expansion_.add_text(loaded_bytes, 0, 0);
+             hand_over(std::move(app));
+           });
   }
 
   Unwrapped unwrap_metered(std::unique_ptr<ByteSource> source, int layers, const OnDamage& on_damage) {
@@ -108,6 +116,7 @@ class InputReader {
                  DamageRelay& relay) {
     Unwrapped content = unwrap_metered(std::move(source), layers, relay.reporter());
     if (content.is_archive) return read_archive(label, std::move(content), relay);
+    if (deliver_digests(*content.bytes)) return;
     if (!relay.early_damage().empty() && content.bytes->peek(2).size() < 2) {
       throw Error(ErrorKind::not_a_log, "is corrupt, or cut off before its first compressed block ends",
                   "If the application has just started, wait for Spark to flush its log");
@@ -184,13 +193,17 @@ class InputReader {
 }  // namespace
 
 void read_log(const LogLocation& location, const ReadOptions& options, const ReadSink& sink) {
+  const auto open = [&](const LogFile& file) { return std::make_unique<FileSource>(file.path, options.on_progress); };
+  read_log(location, open, options, sink);
+}
+
+void read_log(const LogLocation& location, const OpenFile& open, const ReadOptions& options, const ReadSink& sink) {
   InputReader reader(options, sink);
   // A lone file may be an archive, whatever its name.
-  if (location.files.size() > 1 || !location.damage.empty()) return reader.read_rolled(location);
+  if (location.files.size() > 1 || !location.damage.empty()) return reader.read_rolled(location, open);
   const LogFile& file = location.files.front();
-  const std::string name = location.rolled_run.empty() ? location.name : valid_utf8(file.path.native());
-  reader.read_stream(name, location.found_in_folder,
-                     [&] { return std::make_unique<FileSource>(file.path, options.on_progress); });
+  reader.read_stream(location.rolled_run.empty() ? location.name() : valid_utf8(file.path), location.found_in_folder,
+                     [&] { return open(file); });
 }
 
 void read_log(const std::string& name, std::unique_ptr<ByteSource> bytes, const ReadOptions& options,

@@ -10,10 +10,13 @@
 
 namespace skewscope {
 
+using OpenFile = std::function<std::unique_ptr<ByteSource>(const LogFile&)>;
+
 // Gives the sink each application as soon as it is read, and a refusal for each file or member that yields
 // none. An input that yields no application gets at least one refusal, which is a stray only for a file found
 // in a folder. Nothing is thrown but ErrorKind::cancelled, and whatever the sink throws.
 void read_log(const LogLocation& location, const ReadOptions& options, const ReadSink& sink);
+void read_log(const LogLocation& location, const OpenFile& open, const ReadOptions& options, const ReadSink& sink);
 void read_log(const std::string& name, std::unique_ptr<ByteSource> bytes, const ReadOptions& options,
               const ReadSink& sink);
 

@@ -12,14 +12,21 @@
 
 namespace skewscope {
 
+class BufferedSource;
+
+// Given each run of a digest, with the bytes that it took to hold.
+using OnDigested = std::function<void(Application&&, std::int64_t loaded_bytes)>;
+
 struct ReadOptions {
   unsigned threads = 0;                              // 0: one per core
   std::size_t chunk_bytes = std::size_t{256} << 10;  // small enough to stay in a core's cache
   Limits limits;
   std::filesystem::path scratch_folder;  // for an archive's rolled parts; empty: the system's temporary folder
   std::stop_token stop;                  // reading then throws ErrorKind::cancelled
-  // Told of bytes read from disk, by one thread at a time.
+  // Told of bytes read from disk or the network, by one thread at a time.
   std::function<void(std::size_t bytes)> on_progress;
+  // Digests are in storage's format, which lies above this layer. Gives false, having taken nothing, for other bytes.
+  bool (*read_digests)(BufferedSource&, const OnDigested&) = nullptr;
 };
 
 struct Refusal {

@@ -13,7 +13,7 @@
 namespace skewscope {
 
 std::optional<PartName> parse_part_name(std::string_view file_name) {
-  if (!file_name.starts_with("event")) return std::nullopt;
+  if (!file_name.starts_with(part_name_start)) return std::nullopt;
   // Copies are named "events_3_app (1).zstd" or "events_3_app copy.zstd".
   static const RE2 spark(R"(events_(\d{1,9})_([\w-]+).*)", RE2::Latin1);
   static const RE2 databricks(R"(eventlog(?:-(\d{4}-\d\d-\d\d--\d\d-\d\d))?(?: \(\d+\)| copy)?(?:\.gz)?)", RE2::Latin1);
@@ -33,7 +33,7 @@ std::optional<PartName> parse_part_name(std::string_view file_name) {
 
 bool is_litter(std::string_view file_name) {
   return file_name.starts_with('.') || file_name.starts_with("appstatus_") || file_name == "__MACOSX" ||
-         file_name.ends_with(".crc") || file_name == "_SUCCESS";
+         file_name.ends_with(".crc") || file_name == "_SUCCESS" || file_name.ends_with("_$folder$");
 }
 
 std::vector<Damage> put_in_order(std::vector<PartCandidate>& parts) {

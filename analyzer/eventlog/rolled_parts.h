@@ -21,9 +21,12 @@ struct PartName {
 // Archives made on Windows separate folders with backslashes.
 inline std::string_view file_name_of(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
 
+// How the name of every part starts.
+constexpr std::string_view part_name_start = "event";
+
 std::optional<PartName> parse_part_name(std::string_view file_name);
 
-// Hidden files, checksums, macOS resource forks and Spark's status markers.
+// Hidden files, checksums, macOS resource forks, Spark's status markers and EMR's stand-ins for folders.
 bool is_litter(std::string_view file_name);
 
 struct PartCandidate {

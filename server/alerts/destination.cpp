@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "analyzer/error.h"
-#include "server/alerts/transport.h"
 #include "server/text.h"
+#include "sources/http/url.h"
 
 namespace skewscope {
 namespace {

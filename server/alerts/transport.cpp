@@ -1,38 +1,20 @@
 #include "server/alerts/transport.h"
 
-#include <curl/curl.h>
 #include <fmt/format.h>
 
 #include "analyzer/history/utc_text.h"
-#include "analyzer/model/text.h"
-#include "server/access.h"
 #include "server/alerts/messages.h"
+#include "sources/http/transfer.h"
+#include "sources/http/url.h"
 
 namespace skewscope {
 namespace {
 
-class CurlList {
+class MessageTransfer : public Transfer {
  public:
-  explicit CurlList(const std::vector<std::string>& lines) {
-    for (const std::string& line : lines) list_.reset(curl_slist_append(list_.release(), line.c_str()));
-  }
-  curl_slist* get() const { return list_.get(); }
-
- private:
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> list_{nullptr, &curl_slist_free_all};
-};
-
-// Redirects are not followed, so a message and its token go only where the operator said.
-class Transfer {
- public:
-  Transfer(const Destination& destination, const std::string& url, const std::stop_token& stop) {
-    if (!curl_) throw std::bad_alloc();
-    set(CURLOPT_URL, url.c_str());
+  MessageTransfer(const Destination& destination, const std::string& url, const std::stop_token& stop) : Transfer(url) {
     set(CURLOPT_PROTOCOLS_STR, "http,https,smtp,smtps");
-    set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_CONNECTTIMEOUT, 10L);
     set(CURLOPT_TIMEOUT, 30L);
-    set(CURLOPT_USERAGENT, "skewscope/" SKEWSCOPE_VERSION);
     set(CURLOPT_WRITEFUNCTION, +[](char*, std::size_t, std::size_t bytes, void*) { return bytes; });
     set(CURLOPT_NOPROGRESS, 0L);
     set(CURLOPT_XFERINFODATA, &stop);
@@ -40,42 +22,14 @@ class Transfer {
         CURLOPT_XFERINFOFUNCTION, +[](void* token, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
           return static_cast<const std::stop_token*>(token)->stop_requested() ? 1 : 0;
         });
-    if (names_loopback(parse_url(url).host)) set(CURLOPT_PROXY, "");
-    if (destination.username.empty()) return;
-    set(CURLOPT_USERNAME, destination.username.c_str());
-    set(CURLOPT_PASSWORD, destination.password.c_str());
-  }
-
-  CURL* handle() const { return curl_.get(); }
-
-  template <class Value>
-  void set(CURLoption option, Value value) {
-    curl_easy_setopt(handle(), option, value);
-  }
-
-  template <class Value>
-  Value get(CURLINFO info) const {
-    Value value{};
-    curl_easy_getinfo(handle(), info, &value);
-    return value;
+    log_in(destination.username, destination.password);
   }
 
   // Why it failed, if it did.
   std::optional<std::string> perform() {
-    set(CURLOPT_ERRORBUFFER, reason_.data());
     const CURLcode code = curl_easy_perform(handle());
-    if (code == CURLE_OK) return std::nullopt;
-    return valid_utf8(reason_.front() != '\0' ? reason_.data() : curl_easy_strerror(code));
+    return code == CURLE_OK ? std::nullopt : std::optional(reason_for(code));
   }
-
- private:
-  static CURL* open_curl() {
-    static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
-    return started == CURLE_OK ? curl_easy_init() : nullptr;
-  }
-
-  std::array<char, CURL_ERROR_SIZE> reason_{};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{open_curl(), &curl_easy_cleanup};
 };
 
 std::string post_url_of(const Destination& destination) {
@@ -91,7 +45,7 @@ Attempt post_message(const Destination& destination, const Delivery& delivery, c
                                     "Expect:"};
   if (!destination.token.empty()) lines.push_back("Authorization: Bearer " + destination.token);
   const CurlList headers(lines);
-  Transfer transfer(destination, post_url_of(destination), stop);
+  MessageTransfer transfer(destination, post_url_of(destination), stop);
   transfer.set(CURLOPT_HTTPHEADER, headers.get());
   transfer.set(CURLOPT_POSTFIELDS, delivery.body.c_str());
   if (auto error = transfer.perform()) return {.error = std::move(error)};
@@ -111,7 +65,7 @@ Attempt mail_message(const Destination& destination, const Delivery& delivery, c
                           fmt::format("To: {}", fmt::join(destination.to, ",\r\n ")),
                           fmt::format("Message-ID: <{}@skewscope>", delivery.alert_id),
                           "Auto-Submitted: auto-generated", "Subject: " + mail_header_text(delivery.subject)});
-  Transfer transfer(destination, destination.url, stop);
+  MessageTransfer transfer(destination, destination.url, stop);
   const std::unique_ptr<curl_mime, decltype(&curl_mime_free)> content(curl_mime_init(transfer.handle()),
                                                                       &curl_mime_free);
   curl_mimepart* text = curl_mime_addpart(content.get());
@@ -133,18 +87,6 @@ Attempt mail_message(const Destination& destination, const Delivery& delivery, c
 
 Attempt send_message(const Destination& destination, const Delivery& delivery, const std::stop_token& stop) {
   return (destination.type == DestinationType::email ? mail_message : post_message)(destination, delivery, stop);
-}
-
-UrlParts parse_url(const std::string& url) {
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), &curl_url_cleanup);
-  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) return {};
-  const auto part = [&](CURLUPart which) {
-    char* text = nullptr;
-    curl_url_get(parsed.get(), which, &text, 0);
-    const std::unique_ptr<char, decltype(&curl_free)> owned(text, &curl_free);
-    return std::string(text != nullptr ? text : "");
-  };
-  return {part(CURLUPART_SCHEME), part(CURLUPART_HOST)};
 }
 
 }  // namespace skewscope

@@ -1,4 +1,4 @@
-// One attempt to hand a message to a destination, by HTTP or SMTP. The only libcurl.
+// One attempt to hand a message to a destination, by HTTP or SMTP.
 #pragma once
 
 #include <stop_token>
@@ -15,13 +15,5 @@ struct Attempt {
 };
 
 Attempt send_message(const Destination& destination, const Delivery& delivery, const std::stop_token& stop);
-
-// Both are empty when the text is no URL.
-struct UrlParts {
-  std::string scheme;
-  std::string host;
-};
-
-UrlParts parse_url(const std::string& url);
 
 }  // namespace skewscope

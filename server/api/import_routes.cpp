@@ -1,4 +1,4 @@
-// Uploads, the list of imports, and the state of the watched directories.
+// Uploads, the list of imports, and the state of the watched sources.
 #include <fmt/core.h>
 
 #include "server/api/replies.h"
@@ -65,13 +65,14 @@ Exchange begin_upload(const Request& request, Database& database, UploadFolder& 
 void write_watch_fields(JsonWriter& json, const Watch& watch, Database& database) {
   const WatchState state = watch.state();
   const auto [queued, running, done, failed] =
-      database.read([&](Connection& db) { return count_imports(db, watch.directory().native()); });
+      database.read([&](Connection& db) { return count_imports(db, watch.address()); });
   std::string_view word = queued + running > 0 ? "importing" : "watching";
   if (!state.last_scan_ms) word = "scanning";
-  json.field("path", valid_utf8(watch.directory().native()));
+  json.field("path", valid_utf8(watch.address()));
   json.field("state", state.error ? "error" : word);
   json.field("error", state.error);
   json.field("lastScanEpoch", state.last_scan_ms);
+  json.field("lastScanMs", state.scan_took_ms);
   json.field("logs", done);
   json.field("waiting", queued + running);
   json.field("refused", failed);

@@ -120,7 +120,7 @@ void expose_service(Exposition& metrics, const Database& database, const std::li
 
   for (const Watch& watch : watches) {
     const WatchState state = watch.state();
-    const Exposition::Labels labels = {{"directory", watch.directory().native()}};
+    const Exposition::Labels labels = {{"directory", watch.address()}};
     metrics.set({"watch_up", "0 when the last scan of the directory failed."}, labels, !state.error);
     if (state.last_scan_ms)
       metrics.set({"watch_scan_timestamp_seconds", "When the directory was last scanned."}, labels,

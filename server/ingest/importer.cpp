@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "analyzer/eventlog/read_log.h"
+#include <algorithm>
+
+#include "analyzer/eventlog/parallel_parse.h"
 #include "analyzer/model/units.h"
 #include "server/log.h"
+#include "storage/digest/digest_file.h"
 
 namespace skewscope {
 namespace {
@@ -17,45 +20,70 @@ constexpr std::int64_t max_import_crashes = 5;
 // Enough to see what is wrong with an archive, however many members it has.
 constexpr std::size_t max_kept_refusals = 100;
 
+// Beyond this, the database's one writer is the limit.
+constexpr unsigned max_local_lanes = 4;
+// A small object's time goes in waiting for its first byte. A History Server has other users to serve.
+constexpr unsigned small_s3_lanes = 7;
+constexpr unsigned history_server_lanes = 2;
+
+// Starting threads for a small log costs more than they save.
+unsigned threads_for(const ImportSource& source) { return source.bytes > 0 && source.bytes < mebibyte ? 1 : 0; }
+
 // An upload's file is deleted next, so its import must be on disk. A watched log can be read again.
 Commit commit_for(const ImportSource& source) { return source.watch ? Commit::unsynced : Commit::synced; }
 
 }  // namespace
 
-Importer::Importer(RunLibrary& library, const UploadFolder& uploads, LiveRuns& live_runs)
-    : library_(library),
-      uploads_(uploads),
-      live_runs_(live_runs),
-      any_size_worker_("import", import_retry_interval, [this](const auto& stop) { return step(any_size_, stop); }),
-      small_only_worker_("import", import_retry_interval,
-                         [this](const auto& stop) { return step(small_only_, stop); }) {}
+Importer::Importer(RunLibrary& library, const UploadFolder& uploads, LiveRuns& live_runs, const Sources& sources)
+    : library_(library), uploads_(uploads), live_runs_(live_runs), sources_(sources) {
+  ImportChoice local{.uploads = true};
+  for (const auto& source : sources_) {
+    if (source->kind() == SourceKind::files) local.watches.push_back(source->address());
+    if (source->kind() == SourceKind::s3) add_lanes({.watches = {source->address()}}, 1, small_s3_lanes);
+    if (source->kind() == SourceKind::history_server)
+      add_lanes({.watches = {source->address()}}, history_server_lanes, 0);
+  }
+  add_lanes(std::move(local), 1, std::clamp(available_cores(), 2U, max_local_lanes) - 1);
+}
+
+void Importer::add_lanes(ImportChoice choice, unsigned any_size, unsigned small_only) {
+  for (unsigned added = 0; added < any_size + small_only; ++added) {
+    choice.small_only = added >= any_size;
+    Lane& lane = lanes_.emplace_back();
+    lane.choice = choice;
+    workers_.emplace_back("import", import_retry_interval,
+                          [this, &lane](const auto& stop) { return step(lane, stop); });
+  }
+}
 
 void Importer::wake() {
-  any_size_worker_.wake();
-  small_only_worker_.wake();
+  for (Worker& worker : workers_) worker.wake();
 }
 
 std::int64_t Importer::bytes_read(const Import& import) const {
   if (import.finished_ms) return import.source.bytes;
-  for (const Lane* lane : {&any_size_, &small_only_}) {
-    if (lane->import_id == import.id) return std::min<std::int64_t>(lane->bytes_read, import.source.bytes);
+  for (const Lane& lane : lanes_) {
+    if (lane.import_id == import.id) return std::min<std::int64_t>(lane.bytes_read, import.source.bytes);
   }
   return 0;
 }
 
 bool Importer::step(Lane& lane, const std::stop_token& stop) {
   Database& database = library_.database();
-  if (!lane.claimed && database.read([&](Connection& db) { return has_due_import(db, lane.max_bytes); }))
-    lane.claimed = database.write([&](Connection& db) { return claim_import(db, lane.max_bytes); }, Commit::unsynced);
+  if (!lane.claimed && database.read([&](Connection& db) { return has_due_import(db, lane.choice); }))
+    lane.claimed = database.write([&](Connection& db) { return claim_import(db, lane.choice); }, Commit::unsynced);
   if (!lane.claimed) return false;
 
   const Import& import = *lane.claimed;
   const std::int64_t started_ms = now_ms();
   lane.bytes_read = 0;
   lane.import_id = import.id;
-  const ReadOptions options{.scratch_folder = uploads_.path(), .stop = stop, .on_progress = [&](std::size_t bytes) {
-                              lane.bytes_read += static_cast<std::int64_t>(bytes);
-                            }};
+  const ReadOptions options{
+      .threads = threads_for(import.source),
+      .scratch_folder = uploads_.path(),
+      .stop = stop,
+      .on_progress = [&](std::size_t bytes) { lane.bytes_read += static_cast<std::int64_t>(bytes); },
+      .read_digests = read_digest_file};
   try {
     const ImportResult result = read(import, options);
     finish(import, result, now_ms() - started_ms);
@@ -79,6 +107,7 @@ ImportResult Importer::read(const Import& import, const ReadOptions& options) {
   }
   const StoreOptions storing{.even_if_deleted = !source.watch,
                              .commit = commit_for(source),
+                             .keep_loaded = !source.backfill,
                              .on_stored = [&](Connection& db, std::int64_t id, const LoadedRun& run) {
                                live_runs_.on_stored(db, id, run, import);
                              }};
@@ -86,7 +115,10 @@ ImportResult Importer::read(const Import& import, const ReadOptions& options) {
     result.applications.push_back({RunName::of(app), app.name});
     result.applications.back().already_known = library_.store(std::move(app), storing) == Stored::already_known;
   };
+  bool may_pass = false;
   const auto refuse = [&](const Refusal& refusal) {
+    const ErrorKind kind = refusal.error.kind();
+    may_pass |= kind != ErrorKind::not_a_log && kind != ErrorKind::over_limit;
     // The other files in an archive are no fault; a watched file that is no log is shown, in case it should be one.
     if ((!refusal.stray || refusal.name == source.name) && result.refusals.size() < max_kept_refusals)
       result.refusals.push_back({refusal.name, refusal.error.sentence()});
@@ -100,6 +132,7 @@ ImportResult Importer::read(const Import& import, const ReadOptions& options) {
     refuse({source.name, Error(ErrorKind::unreadable, fmt::format("could not be imported: {}", error.what()))});
   }
   if (result.applications.empty()) {
+    result.missed = may_pass && source.watch;
     result.error = result.refusals.empty() ? source.name + " holds no Spark event log"
                                            : result.refusals.front().name + " " + result.refusals.front().message;
   }
@@ -112,10 +145,9 @@ void Importer::read_source(const Import& import, const ReadOptions& options, con
     return read_log(source.name, std::make_unique<FileSource>(uploads_.path() / source.path, options.on_progress),
                     options, sink);
   }
-  for (const LogLocation& location : find_logs(source.path)) {
-    if (location.name == source.name && location.rolled_run == source.rolled_run)
-      live_runs_.read(import, location, options, sink);
-  }
+  const Source& watched = **std::ranges::find(sources_, *source.watch, &Source::address);
+  const LogLocation location = watched.find(source.path, source.rolled_run, options.stop);
+  if (!live_runs_.follow(import, location, options, sink)) watched.read(location, options, sink);
 }
 
 void Importer::finish(const Import& import, const ImportResult& result, std::int64_t took_ms) {
@@ -125,9 +157,10 @@ void Importer::finish(const Import& import, const ImportResult& result, std::int
                             commit_for(import.source));
   std::error_code already_gone;
   if (!import.source.watch) std::filesystem::remove(uploads_.path() / import.source.path, already_gone);
+  // A log that is tried again, or that grows every few seconds, is logged only the first time.
+  if (result.missed && import.misses > 0) return;
   if (result.error) return log_warning(*result.error);
-  // A growing log changes every few seconds, and is logged only the first time.
-  if (import.was_read_before) return;
+  if (import.was_read_before && import.misses == 0) return;
   log_info(fmt::format("imported {}: {} in {}", import.source.name,
                        counted(static_cast<double>(result.applications.size()), "run"),
                        human_time(static_cast<double>(took_ms))));

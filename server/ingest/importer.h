@@ -1,5 +1,8 @@
-// Works through the queue of imports, on two threads. One takes only small logs, so they pass a large one.
+// Works through the queue of imports. Some threads take only small logs, so those pass a large one, and each remote
+// source has threads of its own, so that its waits and outages hold up nothing else.
 #pragma once
+
+#include <list>
 
 #include "server/ingest/live_runs.h"
 #include "server/ingest/uploads.h"
@@ -10,7 +13,7 @@ namespace skewscope {
 
 class Importer {
  public:
-  Importer(RunLibrary& library, const UploadFolder& uploads, LiveRuns& live_runs);
+  Importer(RunLibrary& library, const UploadFolder& uploads, LiveRuns& live_runs, const Sources& sources);
 
   // Tells it that something was queued.
   void wake();
@@ -18,14 +21,15 @@ class Importer {
   std::int64_t bytes_read(const Import& import) const;
 
  private:
-  // What one thread is doing.
+  // What one thread takes, and what it is doing.
   struct Lane {
-    std::int64_t max_bytes = 0;
+    ImportChoice choice;
     std::optional<Import> claimed;  // kept when the database fails, so that the same import is tried again
     std::atomic<std::int64_t> import_id = 0;
     std::atomic<std::int64_t> bytes_read = 0;
   };
 
+  void add_lanes(ImportChoice choice, unsigned any_size, unsigned small_only);
   bool step(Lane& lane, const std::stop_token& stop);
   ImportResult read(const Import& import, const ReadOptions& options);
   void read_source(const Import& import, const ReadOptions& options, const ReadSink& sink) const;
@@ -34,10 +38,9 @@ class Importer {
   RunLibrary& library_;
   const UploadFolder& uploads_;
   LiveRuns& live_runs_;
-  Lane any_size_{.max_bytes = INT64_MAX};
-  Lane small_only_{.max_bytes = std::int64_t{16} << 20};
-  Worker any_size_worker_;
-  Worker small_only_worker_;
+  const Sources& sources_;
+  std::list<Lane> lanes_;
+  std::list<Worker> workers_;
 };
 
 }  // namespace skewscope

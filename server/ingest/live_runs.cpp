@@ -12,30 +12,23 @@ namespace {
 // Each holds a descriptor and its run's facts. Logs beyond these are read whole each time they change.
 constexpr std::size_t max_followed_logs = 128;
 
+// A History Server's address does not say whether its log has ended, and some services upload one again and again.
 bool may_grow(const ImportSource& source) {
-  return source.watch && (!source.rolled_run.empty() || source.path.ends_with(".inprogress"));
+  return source.watch && (!source.rolled_run.empty() || source.path.ends_with(".inprogress") || is_url(source.path));
 }
 
 // Spark renames a rolling folder's marker when the application ends.
 bool is_marked_complete(const LogLocation& location) {
   std::error_code unknown;
-  return std::filesystem::exists(location.files.front().path.parent_path() / ("appstatus_" + location.rolled_run),
-                                 unknown);
+  return std::filesystem::exists(location.place + "/appstatus_" + location.rolled_run, unknown);
 }
 
 }  // namespace
 
-void LiveRuns::read(const Import& import, const LogLocation& location, const ReadOptions& options,
-                    const ReadSink& sink) {
-  const bool is_recent = now_ms() - import.source.modified_ms < alerts_.settings().abandoned_after.count();
-  if (!may_grow(import.source) || !is_recent || is_marked_complete(location) ||
-      !follow(import, location, options, sink))
-    read_log(location, options, sink);
-}
-
-// False when the log is to be read whole after all: so a finished run is always stored as `analyze` would see it.
 bool LiveRuns::follow(const Import& import, const LogLocation& location, const ReadOptions& options,
                       const ReadSink& sink) {
+  const bool is_recent = now_ms() - import.source.modified_ms < alerts_.settings().abandoned_after.count();
+  if (!may_grow(import.source) || !is_recent || is_url(location.place) || is_marked_complete(location)) return false;
   std::shared_ptr<LogFollower> follower;
   {
     const std::scoped_lock lock(followed_mutex_);
@@ -61,7 +54,8 @@ void LiveRuns::on_stored(Connection& db, std::int64_t run_id, const LoadedRun& r
   mark_live(db, run_id, import, source.backfill ? std::min(source.modified_ms, now_ms()) : now_ms());
 }
 
-void LiveRuns::check(const std::string& watch, std::int64_t scanned_ms) {
+void LiveRuns::check(const Source& source, std::int64_t scanned_ms) {
+  const std::string& watch = source.address();
   const std::scoped_lock checking(check_mutex_);
   std::map<std::int64_t, Outlook> earlier = std::exchange(outlooks_[watch], {});
   std::set<std::int64_t> growing_imports;
@@ -79,7 +73,7 @@ void LiveRuns::check(const std::string& watch, std::int64_t scanned_ms) {
     try {
       if (silent_ms >= alerts_.settings().abandoned_after.count()) {
         abandon(row);
-      } else if (row.import_id) {
+      } else if (row.import_id && !source.is_remote()) {  // a remote log shows its growth too seldom to seem stuck
         Outlook& outlook = outlooks_[watch][row.version.run_id];
         outlook = earlier[row.version.run_id];
         if (outlook.version != row.version) outlook = outlook_of(row.version);

@@ -1,9 +1,9 @@
 // The logs that are still being written: reads what they gain, and notices when they are stuck or abandoned.
 #pragma once
 
-#include "analyzer/eventlog/read_log.h"
 #include "analyzer/history/stuck.h"
 #include "server/alerts/alerts.h"
+#include "sources/source.h"
 #include "storage/live_runs.h"
 
 namespace skewscope {
@@ -14,14 +14,15 @@ class LiveRuns {
  public:
   LiveRuns(RunLibrary& library, const Alerts& alerts) : library_(library), alerts_(alerts) {}
 
-  // Reads a watched log. Of one that may still grow, only what is new since the last time.
-  void read(const Import& import, const LogLocation& location, const ReadOptions& options, const ReadSink& sink);
+  // Reads what a log that may still grow has gained. False when it is to be read whole instead, so that a finished run
+  // is always stored as `analyze` would see it.
+  bool follow(const Import& import, const LogLocation& location, const ReadOptions& options, const ReadSink& sink);
 
   // Inside the transaction that stores a run: a finished one is judged now, and a running one from then on.
   void on_stored(Connection& db, std::int64_t run_id, const LoadedRun& run, const Import& import) const;
 
-  // After each scan of a directory that began at that time. Only a scan shows that a log is silent.
-  void check(const std::string& watch, std::int64_t scanned_ms);
+  // After each scan of a source that began at that time. Only a scan shows that a log is silent.
+  void check(const Source& source, std::int64_t scanned_ms);
 
  private:
   // What is worked out once for each state of a run's facts, so that a check of a silent log costs nothing.
@@ -38,7 +39,6 @@ class LiveRuns {
     std::shared_ptr<LogFollower> follower;
   };
 
-  bool follow(const Import& import, const LogLocation& location, const ReadOptions& options, const ReadSink& sink);
   Outlook outlook_of(RunVersion version);
   void check_run(Outlook& outlook, std::int64_t silent_ms);
   void abandon(const LiveRunRow& live);

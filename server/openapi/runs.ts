@@ -34,7 +34,7 @@ const watch = named("Watch", {
   state: oneOf("scanning", "importing", "watching", "error"),
   error: orNull(text),
   lastScanEpoch: orNull(epoch),
-  ...each(whole, "logs waiting refused"),
+  ...each(whole, "lastScanMs logs waiting refused"),
 });
 
 export const run = named("Run", {

@@ -6,6 +6,8 @@
 #include <deque>
 #include <unordered_map>
 
+#include "analyzer/eventlog/limits.h"
+#include "analyzer/model/text.h"
 #include "storage/digest/members.h"
 #include "storage/digest/streams.h"
 
@@ -172,7 +174,8 @@ class DigestEncoder {
 
 class DigestDecoder {
  public:
-  explicit DigestDecoder(std::string_view digest) : streams_(unpack_streams(digest, unpacked_)) {}
+  explicit DigestDecoder(std::string_view digest, TextCheck check = TextCheck::none)
+      : check_(check), streams_(unpack_streams(digest, unpacked_)) {}
 
   template <class Record>
   Record decode() {
@@ -206,6 +209,19 @@ class DigestDecoder {
     return count;
   }
 
+  // Before the memory is taken, because a few bytes can ask for any amount.
+  void charge(std::size_t bytes) {
+    loaded_bytes_ += bytes;
+    if (loaded_bytes_ > static_cast<std::size_t>(2 * Limits().kept_bytes)) throw_damaged_digest();
+  }
+
+  std::string next_text(Node& node) {
+    const std::string_view text = node.in.text();
+    charge(text.size());
+    if (check_ == TextCheck::utf8 && valid_utf8(text) != text) throw_damaged_digest();
+    return std::string(text);
+  }
+
   template <Whole T>
   static void get(Node& node, T& value) {
     if (node.stored) value = static_cast<T>(node.in.number());
@@ -216,16 +232,14 @@ class DigestDecoder {
   }
 
   void get(Node& node, std::string& text) {
-    if (node.stored) text = node.in.text();
-    loaded_bytes_ += text.size();
+    if (node.stored) text = next_text(node);
   }
 
   void get(Node& node, SharedText& text) {
     if (!node.stored) return;
     const std::uint64_t position = node.in.count();
     if (position > node.shared_texts.size()) throw_damaged_digest();
-    if (position == node.shared_texts.size())
-      loaded_bytes_ += node.shared_texts.emplace_back(std::string(node.in.text())).view().size();
+    if (position == node.shared_texts.size()) node.shared_texts.emplace_back(next_text(node));
     text = node.shared_texts[position];
   }
 
@@ -233,14 +247,17 @@ class DigestDecoder {
     const std::uint64_t header = node.stored ? node.in.count() : 0;
     const std::uint64_t size = header >> 1;
     const bool is_constant = (header & 1) != 0;
-    if (size > UINT32_MAX) throw_damaged_digest();
+    // A constant column costs time for each row, though no room.
+    constexpr std::uint64_t max_values = Limits().tasks * 4 * (task_field_count + logged_metric_count);
+    values_ += size;
+    if (size > UINT32_MAX || values_ > max_values) throw_damaged_digest();
+    charge(sizeof column + ((is_constant ? std::min<std::size_t>(size, 1) : size) * column_value_bytes));
     std::int64_t value = 0;
     for (std::uint64_t row = 0; row < size; ++row) {
       if (row == 0 || !is_constant) value = node.in.number();
       column.push_back(value);
     }
     column.shrink_to_fit();
-    loaded_bytes_ += sizeof column + ((is_constant ? std::min<std::size_t>(size, 1) : size) * column_value_bytes);
   }
 
   void get(Node& node, TaskTable& tasks) {
@@ -257,19 +274,20 @@ class DigestDecoder {
 
   template <class T>
   void get(Node& node, std::vector<T>& items) {
-    items.resize(item_count(node));
+    const std::size_t count = item_count(node);
+    charge(count * sizeof(T));
+    items.resize(count);
     for (T& item : items) get(child(node, 0, "[]"), item);
-    loaded_bytes_ += items.size() * sizeof(T);
   }
 
   template <class Key, class Value, class Less>
   void get(Node& node, std::map<Key, Value, Less>& entries) {
     for (std::size_t left = item_count(node); left > 0; --left) {
+      charge(map_node_bytes + sizeof(Key) + sizeof(Value));
       Key key{};
       get(child(node, 0, "key"), key);
       get(child(node, 1, "value"), entries.try_emplace(entries.end(), std::move(key))->second);
     }
-    loaded_bytes_ += entries.size() * (map_node_bytes + sizeof(Key) + sizeof(Value));
   }
 
   template <class Record>
@@ -280,6 +298,8 @@ class DigestDecoder {
     });
   }
 
+  TextCheck check_;
+  std::uint64_t values_ = 0;
   std::string unpacked_;
   NamedStreams streams_;
   PathTree<Stream> tree_;
@@ -290,8 +310,8 @@ class DigestDecoder {
 
 Digest encode_digest(const Application& app) { return DigestEncoder().encode(app); }
 
-DecodedDigest decode_digest(std::string_view bytes) {
-  DigestDecoder decoder(bytes);
+DecodedDigest decode_digest(std::string_view bytes, TextCheck check) {
+  DigestDecoder decoder(bytes, check);
   return {decoder.decode<Application>(), decoder.loaded_bytes()};
 }
 

@@ -20,8 +20,11 @@ struct DecodedDigest {
   std::size_t loaded_bytes = 0;
 };
 
+// The database's own text needs no check.
+enum class TextCheck : std::uint8_t { none, utf8 };
+
 // Throws ErrorKind::storage when the bytes are damaged, or come from a newer release.
-DecodedDigest decode_digest(std::string_view bytes);
+DecodedDigest decode_digest(std::string_view bytes, TextCheck check = TextCheck::none);
 
 // Other records are kept in the same format.
 std::string encode_outline(const Outline& outline);

@@ -9,13 +9,17 @@
 #include "analyzer/eventlog/limits.h"
 
 namespace skewscope {
-namespace {
 
-constexpr std::string_view digest_magic = "SKEWSCOPE-DIGEST";
-// Raise it only when a stream changes its meaning. Adding or dropping one needs no new version.
-constexpr char digest_version = 1;
+std::optional<int> digest_version_of(std::string_view bytes) {
+  if (!bytes.starts_with(digest_magic) || bytes.size() < digest_header_bytes) return std::nullopt;
+  return static_cast<std::uint8_t>(bytes[digest_magic.size()]);
+}
 
-}  // namespace
+std::optional<std::size_t> size_of_first_digest(std::string_view bytes) {
+  bytes.remove_prefix(digest_header_bytes);
+  const std::size_t frame_bytes = ZSTD_findFrameCompressedSize(bytes.data(), bytes.size());
+  return ZSTD_isError(frame_bytes) != 0 ? std::nullopt : std::optional(digest_header_bytes + frame_bytes);
+}
 
 void throw_damaged_digest() {
   throw Error(ErrorKind::storage, "the stored facts of this run are damaged",
@@ -33,7 +37,7 @@ std::string pack_streams(const NamedStreams& streams) {
   if (!context) throw std::bad_alloc();
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
 
-  std::string digest = std::string(digest_magic) + digest_version;
+  std::string digest = std::string(digest_magic) + char{digest_version};
   const std::size_t header_bytes = digest.size();
   digest.resize(header_bytes + ZSTD_compressBound(plain.size()));
   const std::size_t packed_bytes = ZSTD_compress2(context.get(), digest.data() + header_bytes,
@@ -44,13 +48,13 @@ std::string pack_streams(const NamedStreams& streams) {
 }
 
 NamedStreams unpack_streams(std::string_view digest, std::string& unpacked) {
-  if (!digest.starts_with(digest_magic) || digest.size() == digest_magic.size()) throw_damaged_digest();
-  if (const char version = digest[digest_magic.size()]; version != digest_version) {
-    throw Error(ErrorKind::storage,
-                fmt::format("this run was stored by a newer Skewscope (format {})", static_cast<std::uint8_t>(version)),
+  const std::optional<int> version = digest_version_of(digest);
+  if (version > digest_version) {
+    throw Error(ErrorKind::storage, fmt::format("this run was stored by a newer Skewscope (format {})", *version),
                 "Upgrade Skewscope");
   }
-  digest.remove_prefix(digest_magic.size() + 1);
+  if (version != digest_version) throw_damaged_digest();
+  digest.remove_prefix(digest_header_bytes);
   // zstd's values for "unknown" and "error" are past the limit too.
   const auto plain_bytes = ZSTD_getFrameContentSize(digest.data(), digest.size());
   if (plain_bytes > static_cast<std::uint64_t>(2 * Limits().kept_bytes)) throw_damaged_digest();

@@ -4,10 +4,22 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace skewscope {
+
+constexpr std::string_view digest_magic = "SKEWSCOPE-DIGEST";
+constexpr std::size_t digest_header_bytes = digest_magic.size() + 1;
+// Raise it only when a stream changes its meaning. Adding or dropping one needs no new version.
+constexpr int digest_version = 1;
+
+// Nothing when the bytes do not start as a digest does.
+std::optional<int> digest_version_of(std::string_view bytes);
+
+// Of the digest whose header the bytes start with. Nothing unless they hold all of it.
+std::optional<std::size_t> size_of_first_digest(std::string_view bytes);
 
 [[noreturn]] void throw_damaged_digest();
 

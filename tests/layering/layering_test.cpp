@@ -23,7 +23,8 @@ const std::vector<Fence>& fences() {
       {"cli/", {"cli/"}},
       {"server/", {"server/", "cli/"}},
       {"web/", {"web/", "server/", "cli/"}},
-      {"storage/", {"storage/", "server/", "cli/"}},
+      {"sources/", {"sources/", "server/", "cli/"}},
+      {"storage/", {"storage/", "sources/", "server/", "cli/"}},
       {"analyzer/report/", {"analyzer/report/", "storage/", "server/", "cli/", "web/"}},
       {"analyzer/history/", {"analyzer/history/", "analyzer/report/", "storage/", "server/", "cli/"}},
       {"analyzer/diagnosis/",
@@ -31,13 +32,14 @@ const std::vector<Fence>& fences() {
       {"analyzer/stats/",
        {"analyzer/stats/", "analyzer/diagnosis/", "analyzer/history/", "analyzer/report/", "storage/", "server/",
         "cli/", "web/"}},
-      {"analyzer/eventlog/", {"analyzer/eventlog/", "storage/", "server/", "cli/"}},
+      {"analyzer/eventlog/", {"analyzer/eventlog/", "storage/", "sources/", "server/", "cli/"}},
       {"tests/", {}},
       {"sqlite3.h", {"storage/"}},
       {"boost/beast", {"server/http/"}},
       {"boost/asio", {"server/http/"}},
-      {"curl/", {"server/"}},
-      {"simdjson", {"analyzer/eventlog/", "server/"}},
+      {"curl/", {"sources/http/"}},
+      {"pugixml", {"sources/s3/"}},
+      {"simdjson", {"analyzer/eventlog/", "sources/", "server/"}},
       {"CLI/", {"cli/main.cpp"}},
       {"regex", {}},
   };
@@ -64,7 +66,7 @@ std::vector<std::string> includes_of(const std::string& text) {
 
 std::vector<std::string> product_files() {
   std::vector<std::string> files;
-  for (const char* folder : {"analyzer", "storage", "server", "cli"}) {
+  for (const char* folder : {"analyzer", "storage", "sources", "server", "cli"}) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(source_dir() / folder)) {
       if (entry.path().extension() == ".h" || entry.path().extension() == ".cpp")
         files.push_back(entry.path().lexically_relative(source_dir()));

@@ -97,7 +97,7 @@ TEST_CASE("a log that the service keeps dying on is given up") {
   Database(db).write([](Connection& connection) {
     queue_import(connection, {.name = "huge.zstd", .path = "upload-1"});
     for (int crash = 0; crash < 5; ++crash) {
-      claim_import(connection, INT64_MAX);
+      claim_import(connection, {.uploads = true});
       recover_imports(connection);
     }
   });

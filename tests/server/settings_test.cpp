@@ -11,7 +11,7 @@ TEST_CASE("one settings file serves both the service and the rules") {
   const auto path = folder.write("skewscope.toml", R"(
     [server]
     db = "data/history.db"
-    watch = ["logs", "/mnt/logs"]
+    watch = ["logs", "/mnt/logs", "s3a://logs/spark"]
     port = 9000
     poll_seconds = 0.5
     [limits]
@@ -19,7 +19,7 @@ TEST_CASE("one settings file serves both the service and the rules") {
   )");
   const ServiceSettings settings = read_service_settings(path);
   CHECK(settings.db == folder.path() / "data/history.db");
-  CHECK(settings.watch == std::vector<std::filesystem::path>{folder.path() / "logs", "/mnt/logs"});
+  CHECK(settings.watch == std::vector<std::string>{folder.path() / "logs", "/mnt/logs", "s3a://logs/spark"});
   CHECK(settings.http.port == 9000);
   CHECK(settings.poll_interval.count() == 500);
   CHECK(settings.uploads.max_bytes == 3 << 20);

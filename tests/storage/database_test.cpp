@@ -28,7 +28,9 @@ TEST_CASE("a database of the first schema is migrated, and keeps its rows") {
     Connection first(path, Connection::Mode::create);
     first.run_script(read_file(source_dir() / "storage/migrations/001_runs_and_imports.sql") +
                      "PRAGMA user_version = 1; PRAGMA application_id = 0x536B6577");
-    queue_import(first, {.name = "waiting"});
+    first.run(
+        "INSERT INTO imports (name, path, rolled_run, signature, bytes, modified_ms, backfill, created_ms)"
+        " VALUES ('waiting', x'', '', '', 0, 0, 0, 0)");
   }
   CHECK(Database(path).read([](Connection& db) { return find_import(db, 1)->source.name; }) == "waiting");
 }
@@ -72,19 +74,21 @@ TEST_CASE("a write that throws leaves nothing, and readers see none of it meanwh
 TEST_CASE("uploads are imported in their order, then watched logs from the newest") {
   const ScratchFolder folder;
   Database(folder.path() / "history.db").write([](Connection& db) {
-    const ImportSource newest{.name = "newest", .watch = "/logs", .path = "c", .bytes = 100, .modified_ms = 9};
+    const ImportSource newest{.name = "newest", .watch = "/logs", .path = "c", .bytes = 1 << 30, .modified_ms = 9};
+    const ImportChoice any{.uploads = true, .watches = {"/logs"}};
+    queue_import(db, {.name = "for other threads", .watch = "s3://logs/", .path = "a", .modified_ms = 99});
     queue_import(db, {.name = "oldest", .watch = "/logs", .path = "a", .modified_ms = 1});
     queue_import(db, newest);
     queue_import(db, {.name = "middle", .watch = "/logs", .path = "b", .modified_ms = 5});
     queue_import(db, {.name = "first upload", .modified_ms = 2});
     queue_import(db, {.name = "second upload", .modified_ms = 3});
-    CHECK(claim_import(db, INT64_MAX)->source.name == "first upload");
-    CHECK(claim_import(db, INT64_MAX)->source.name == "second upload");
-    CHECK(claim_import(db, 99)->source.name == "middle");
-    CHECK(claim_import(db, INT64_MAX)->source.name == "newest");
+    CHECK(claim_import(db, any)->source.name == "first upload");
+    CHECK(claim_import(db, any)->source.name == "second upload");
+    CHECK(claim_import(db, {.watches = {"/logs"}, .small_only = true})->source.name == "middle");
+    CHECK(claim_import(db, any)->source.name == "newest");
     CHECK_FALSE(queue_import(db, newest));  // it is running
-    CHECK(claim_import(db, INT64_MAX)->source.name == "oldest");
-    CHECK_FALSE(claim_import(db, INT64_MAX));
+    CHECK(claim_import(db, any)->source.name == "oldest");
+    CHECK_FALSE(claim_import(db, any));
   });
 }
 

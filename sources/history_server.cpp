@@ -1,0 +1,137 @@
+#include "sources/history_server.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+#include <simdjson.h>
+
+#include <algorithm>
+
+#include "sources/environment.h"
+#include "sources/http/http_client.h"
+#include "sources/http/url.h"
+
+namespace skewscope {
+namespace {
+
+// A log goes by the address of its pages, so a person can open it, and the command line takes it.
+constexpr std::string_view history_pages = "/history/";
+
+struct HistoryAddress {
+  UrlParts url;
+  std::string base;         // without credentials or a final slash
+  std::string application;  // escaped, like the attempt; empty for the whole server
+  std::string attempt;
+
+  std::string text() const {
+    if (application.empty()) return base;
+    return fmt::format("{}{}{}{}{}", base, history_pages, application, attempt.empty() ? "" : "/", attempt);
+  }
+};
+
+HistoryAddress parse_history_address(const std::string& text) {
+  // A gateway puts a prefix of its own before these, which may itself end in "/history".
+  static const RE2 api(R"((.*)/api/v1(?:/applications(?:/([^/]+)(?:/(\d+))?(?:/.*)?)?)?/*)", RE2::Latin1);
+  static const RE2 pages(R"((.*)/history/([^/]+)(?:/(\d+))?(?:/.*)?)", RE2::Latin1);
+  HistoryAddress address{.url = parse_url(text)};
+  // Before a password with a bare slash in it, the name would be taken for the host.
+  const bool has_stray_at = std::ranges::count(text, '@') > (address.url.username.empty() ? 0 : 1);
+  if (address.url.host.empty() || has_stray_at)
+    throw Error(ErrorKind::usage, "is not a valid URL", "Write any of /?#@ in a password as %2F, %3F, %23 and %40");
+  std::string prefix;
+  if (!RE2::FullMatch(address.url.path, api, &prefix, &address.application, &address.attempt) &&
+      !RE2::FullMatch(address.url.path, pages, &prefix, &address.application, &address.attempt))
+    prefix = address.url.path;
+  while (prefix.ends_with('/')) prefix.pop_back();
+  address.base = fmt::format("{}://{}{}", address.url.scheme, address.url.authority(), prefix);
+  return address;
+}
+
+HttpFault explain_history_refusal(const HttpRefusal& refusal) {
+  const long status = refusal.status;
+  if (status == 401 || status == 403) {
+    return {Error(ErrorKind::unreadable, fmt::format("cannot be read: access is denied (HTTP {})", status),
+                  "Put a name and password in the address, or a token in SKEWSCOPE_HISTORY_TOKEN")};
+  }
+  if (status == 404) {
+    return {Error(ErrorKind::not_found, "was not found (HTTP 404)",
+                  "Give the address of a History Server, or of an application that it lists")};
+  }
+  if (status / 100 == 3) {
+    return {Error(ErrorKind::unreadable, fmt::format("redirects to another address (HTTP {})", status),
+                  "Give the final address. If that is a sign-in page, put a token in SKEWSCOPE_HISTORY_TOKEN")};
+  }
+  return {Error(ErrorKind::unreadable, fmt::format("cannot be read: the server answered with HTTP {}", status))};
+}
+
+class HistoryServer final : public Source {
+ public:
+  explicit HistoryServer(HistoryAddress address)
+      : Source(SourceKind::history_server, address.text()), server_(std::move(address)) {}
+
+  void list(const OnLog& on_log, const std::stop_token& stop) const override {
+    std::string reply = http_.fetch(resource(server_.application), stop);
+    reply.reserve(reply.size() + simdjson::SIMDJSON_PADDING);
+    bool is_empty = true;
+    const auto take = [&](LogFile file) {
+      is_empty = false;
+      on_log(LogLocation::of(std::move(file), false));
+    };
+    try {
+      simdjson::ondemand::parser parser;
+      simdjson::ondemand::document document = parser.iterate(reply.data(), reply.size(), reply.capacity());
+      if (server_.application.empty()) {
+        for (simdjson::ondemand::object application : document.get_array()) list_attempts(application, take);
+        return;
+      }
+      list_attempts(document.get_object(), take);
+    } catch (const simdjson::simdjson_error&) {
+      throw Error(ErrorKind::unreadable, "did not answer as a History Server does",
+                  "Give the address of its first page, such as http://HOST:18080");
+    }
+    if (is_empty) throw Error(ErrorKind::not_found, "is no attempt that the History Server lists");
+  }
+
+ private:
+  // The list gives no sizes. lastUpdatedEpoch changes whenever the server sees that the log has.
+  void list_attempts(simdjson::ondemand::object application, const std::function<void(LogFile)>& take) const {
+    HistoryAddress place{.base = server_.base, .application = url_escaped(application["id"].get_string())};
+    for (simdjson::ondemand::object attempt : application["attempts"]) {
+      std::string_view id;
+      place.attempt = attempt["attemptId"].get(id) == simdjson::SUCCESS ? url_escaped(id) : "";
+      constexpr std::int64_t ns_per_ms = 1'000'000;
+      const auto updated_ms = std::clamp<std::int64_t>(attempt["lastUpdatedEpoch"], 0, INT64_MAX / ns_per_ms);
+      if (server_.attempt.empty() || server_.attempt == place.attempt)
+        take({.path = place.text(), .modified_ns = updated_ms * ns_per_ms});
+    }
+  }
+
+  std::unique_ptr<ByteSource> open(const LogFile& file, const ReadOptions& options) const override {
+    const std::string attempt = file.path.substr(server_.base.size() + history_pages.size());
+    return http_.open(resource(attempt + "/logs"), options.stop, options.on_progress);
+  }
+
+  void list_place(const std::string& place, bool /*is_rolled*/, const OnLog& on_log,
+                  const std::stop_token& /*stop*/) const override {
+    on_log(LogLocation::of({.path = place}, false));
+  }
+
+  HttpResource resource(const std::string& path) const {
+    HttpRequest request{.url = fmt::format("{}/api/v1/applications{}{}", server_.base, path.empty() ? "" : "/", path),
+                        .username = server_.url.username,
+                        .password = server_.url.password};
+    if (!token_.empty() && request.username.empty()) request.headers.push_back("Authorization: Bearer " + token_);
+    return {[request] { return request; }, explain_history_refusal};
+  }
+
+  HistoryAddress server_;
+  std::string token_ = from_environment({"SKEWSCOPE_HISTORY_TOKEN"});
+  HttpClient http_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_history_server(const std::string& url) {
+  return std::make_unique<HistoryServer>(parse_history_address(url));
+}
+
+}  // namespace skewscope
