@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "analyzer/model/units.h"
+#include "analyzer/stats/estimates.h"
 
 namespace skewscope {
 namespace {
