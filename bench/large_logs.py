@@ -11,11 +11,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[1]
+from service import ROOT, SKEWSCOPE
+
 TASKS, STAGES, LINE_BYTES = 5_000_000, 100_000, 256 << 20
 Event = dict[str, Any]
 
@@ -57,6 +57,29 @@ def run_of(stages: int, size: int) -> Iterator[bytes]:
         yield closing(stage=stage, size=size)
 
 
+def adaptive_queries(queries: int, updates: int) -> Iterator[bytes]:
+    """Each has one stage, and a plan that is a union of 40 copies of the sample's."""
+    update = last("SQLAdaptiveExecutionUpdate")
+    plan = update["sparkPlanInfo"] | {"nodeName": "Union", "children": [update["sparkPlanInfo"]] * 40}
+    replanned = template(update | {"sparkPlanInfo": plan,
+                                   "physicalPlanDescription": update["physicalPlanDescription"] * 40})
+    for at, events in enumerate(run_of(queries, 200)):
+        yield events
+        if at % 202 == 0:
+            yield replanned(stage=at // 202) * updates
+
+
+def streaming_batches(batches: int) -> Iterator[bytes]:
+    for events in run_of(batches, 16):
+        yield events.replace(b'"Properties":{', b'"Properties":{"sql.streaming.queryId":"orders",')
+
+
+def whole_log(events: Iterable[bytes]) -> Iterator[bytes]:
+    yield template(*SAMPLE[:SAMPLE.index(last("ApplicationStart")) + 1])()
+    yield from events
+    yield template(last("ApplicationEnd"))()
+
+
 def long_line() -> Iterator[bytes]:
     query = last("SQLExecutionStart")
     plan = json.dumps(query["physicalPlanDescription"])[1:-1].encode()
@@ -70,14 +93,12 @@ def long_line() -> Iterator[bytes]:
 def measure(name: str, events: Iterator[bytes], expected: tuple[int, int]) -> None:
     started = time.monotonic()
     with tempfile.TemporaryFile() as report:
-        command = [os.environ.get("SKEWSCOPE", ROOT / "build/skewscope"), "analyze", "--format", "json", "-"]
+        command = [SKEWSCOPE, "analyze", "--format", "json", "-"]
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=report, bufsize=1 << 20)
         assert process.stdin
         with process.stdin as pipe:
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
-            pipe.write(template(*SAMPLE[:SAMPLE.index(last("ApplicationStart")) + 1])())
-            sent = sum(map(pipe.write, events))
-            pipe.write(template(last("ApplicationEnd"))())
+            sent = sum(map(pipe.write, whole_log(events)))
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.monotonic() - started
         if status:

@@ -1,75 +1,64 @@
-#!/usr/bin/env python3
-"""Times the service on one stage of many tasks: importing it, and reading it after a restart.
-
-Usage: bench/service.py [TASKS]   The log is grown from a real run's events, in a temporary folder.
-"""
+"""The real service on a free port, for the benchmarks."""
 import contextlib
 import http.client
 import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from large_logs import ROOT, SAMPLE, last, run_of, template
-
+ROOT = Path(__file__).resolve().parents[1]
 SKEWSCOPE = os.environ.get("SKEWSCOPE", str(ROOT / "build/skewscope"))
-READS = ["report", "stages/0/0/taskSummary", "stages/0/0/taskList?sortBy=-runtime"]
+
+
+class Service:
+    def __init__(self, pid: int, port: int) -> None:
+        self.pid, self.port = pid, port
+
+    def timed(self, path: str, body: Any = None, method: str = "") -> tuple[bytes, float]:
+        """The reply, and the milliseconds it took. A path without a leading slash is under /api/v1/."""
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, blocksize=1 << 20)) as connection:
+            started = time.monotonic()
+            connection.request(method or ("POST" if body else "GET"), os.path.join("/api/v1", path), body)
+            reply = connection.getresponse()
+            text = reply.read()
+        if reply.status >= 300:
+            sys.exit(f"{path}: {text.decode()}")
+        return text, (time.monotonic() - started) * 1000
+
+    def ask(self, path: str, body: Any = None) -> Any:
+        return json.loads(self.timed(path, body)[0])
+
+    def imported(self, number: int) -> Any:
+        wait_until(lambda: self.ask(f"imports/{number}")["finishedEpoch"])
+        state = self.ask(f"imports/{number}")
+        return state if state["status"] == "done" else sys.exit(state["error"])
+
+    def upload(self, body: Any) -> Any:
+        return self.imported(self.ask("imports", body)["id"])
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.pid}/stat").read_text().split()
+        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+    def memory_mb(self) -> float:
+        return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def wait_until(holds: Callable[[], Any]) -> None:
+    while not holds():
+        time.sleep(0.02)
 
 
 @contextlib.contextmanager
-def serving(db: Path) -> Iterator[http.client.HTTPConnection]:
-    command = [SKEWSCOPE, "serve", "--db", str(db), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+def serving(db: Path, *options: Any) -> Iterator[Service]:
+    command = [SKEWSCOPE, "serve", "--db", db, "--port", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"SKEWSCOPE_LOG": "error"}) as process:
         assert process.stdout
         try:
-            port = int(process.stdout.readline().rsplit(":", 1)[1])
-            yield http.client.HTTPConnection("127.0.0.1", port, blocksize=1 << 20)
+            yield Service(process.pid, int(process.stdout.readline().rsplit(b":", 1)[1]))
         finally:
             process.terminate()
-
-
-def ask(service: http.client.HTTPConnection, path: str, body: Any = None) -> tuple[Any, float]:
-    """The reply, and the milliseconds it took."""
-    started = time.monotonic()
-    service.request("POST" if body else "GET", "/api/v1/" + path, body)
-    reply = service.getresponse()
-    text = reply.read()
-    took_ms = (time.monotonic() - started) * 1000
-    if reply.status >= 300:
-        sys.exit(f"{path}: {text.decode()}")
-    return json.loads(text), took_ms
-
-
-def measure(folder: Path, tasks: int) -> None:
-    log, db = folder / "log", folder / "history.db"
-    with log.open("wb") as file:
-        file.write(template(*SAMPLE[:SAMPLE.index(last("ApplicationStart")) + 1])())
-        file.writelines(run_of(1, tasks))
-        file.write(template(last("ApplicationEnd"))())
-    started = time.monotonic()
-    subprocess.run([SKEWSCOPE, "analyze", "--format", "json", log], stdout=subprocess.DEVNULL, check=True)
-    print(f"analyze, {log.stat().st_size / 1e9:.1f} GB: {time.monotonic() - started:.2f} s")
-
-    with serving(db) as service, log.open("rb") as body:
-        state, upload_ms = ask(service, "imports", body)
-        while not state["finishedEpoch"]:
-            time.sleep(0.05)
-            state, _ = ask(service, f"imports/{state['id']}")
-    print(f"upload: {upload_ms / 1000:.2f} s; then stored in {(state['finishedEpoch'] - state['createdEpoch']) / 1000} s")
-
-    with serving(db) as service:
-        run = "applications/" + state["applications"][0]["id"]
-        print(f"loading the run after a restart: {ask(service, run + '/environment')[1]:.0f} ms")
-        for path in READS:
-            first, *later = (ask(service, f"{run}/{path}")[1] for _ in range(201))
-            print(f"{path}: {first:.0f} ms, then {sorted(later)[197]:.1f} ms at the 99th percentile")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        measure(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 1_000_000)
