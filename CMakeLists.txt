@@ -12,7 +12,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Compiling files in batches cuts a clean build and a lint run to a third. Turn it off for quicker rebuilds.
 option(CMAKE_UNITY_BUILD "Compile source files in batches" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 14)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 14 CACHE STRING "Source files in a batch; 0 for a whole library")
 option(SKEWSCOPE_FUZZ "Build only the libFuzzer targets (needs clang)" OFF)
 set(SKEWSCOPE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 

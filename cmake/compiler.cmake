@@ -4,6 +4,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initi
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # GCC 12 sees overlap in correct std::string code (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Clang faults libstdc++ 12's own stable_sort.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 include_directories(${PROJECT_SOURCE_DIR})
 
 if(SKEWSCOPE_SANITIZE)

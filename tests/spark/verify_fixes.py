@@ -112,8 +112,8 @@ def run_scala(case, fixes, folder):
         given = "".join(f'val {name} = spark.read.parquet("{folder}/given")\n' for name in given_names(code))
         blocks.append(f'locally {{\n{given}{code}\nresult.write.parquet("{folder}/scala-{fix["kind"]}")\n}}\n')
     (folder / "fixes.scala").write_text("".join(blocks))
-    subprocess.run([SPARK_HOME / "bin/spark-shell", "--master", "local[2]", "--driver-memory", "6g", "-i", "fixes.scala",
-                    "--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host=localhost"],
+    subprocess.run([SPARK_HOME / "bin/spark-shell", "--master", "local[2]", "--driver-memory", "6g",
+                    "-i", "fixes.scala", "--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host=localhost"],
                    cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=True)
 
 
@@ -191,7 +191,8 @@ def main():
     if unknown := set(names) - {case.name for case in CASES}:
         sys.exit(f"no such case: {', '.join(unknown)}")
     os.environ.update(SPARK_HOME=str(SPARK_HOME), SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
-    print("| Job | Fix | Same rows in | Largest task, s | Predicted, s | Saved, s | Error |\n|---|---|---|--:|--:|--:|--:|")
+    print("| Job | Fix | Same rows in | Largest task, s | Predicted, s | Saved, s | Error |")
+    print("|---|---|---|--:|--:|--:|--:|")
     failed = 0
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
