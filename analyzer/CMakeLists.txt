@@ -1,8 +1,8 @@
 add_folder_library(skewscope_model model)
-target_link_libraries(skewscope_model PUBLIC fmt::fmt Boost::headers)
+target_link_libraries(skewscope_model PUBLIC fmt::fmt Boost::headers Threads::Threads)
 
 add_folder_library(skewscope_eventlog eventlog)
-target_link_libraries(skewscope_eventlog PUBLIC skewscope_model Threads::Threads
+target_link_libraries(skewscope_eventlog PUBLIC skewscope_model
                       PRIVATE simdjson::simdjson PkgConfig::codecs PkgConfig::re2)
 # simdjson's development checks cap nesting at 1,024 levels, which real plans pass.
 target_compile_definitions(skewscope_eventlog PRIVATE ZLIB_CONST SIMDJSON_DEVELOPMENT_CHECKS=0)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "analyzer/diagnosis/gate.h"
 #include "analyzer/report/csv_report.h"
@@ -107,7 +108,8 @@ int run_analyze(const AnalyzeOptions& options) {
       status = exit_condition_met;
     }
   }
-  return read.all_read ? status : exit_bad_input;
+  // Freeing a large run would take as long as printing it did.
+  std::quick_exit(read.all_read ? status : exit_bad_input);
 }
 
 }  // namespace skewscope

@@ -11,6 +11,7 @@
 #include "analyzer/diagnosis/rule.h"
 #include "analyzer/diagnosis/stage_profile.h"
 #include "analyzer/diagnosis/what_if.h"
+#include "analyzer/model/parallel.h"
 #include "analyzer/model/units.h"
 
 namespace skewscope {
@@ -54,9 +55,7 @@ std::string verdict_of(const Run& run, const Analysis& analysis) {
 Analysis analyze(const Application& app, const Thresholds& thresholds) {
   Run run(app);
   // The replays need no finding, and on a large run take as long as the rules do.
-  constexpr double tasks_worth_a_thread = 20'000;
-  const bool is_large = std::transform_reduce(run.stages().begin(), run.stages().end(), 0.0, std::plus(),
-                                              std::mem_fn(&RunStage::tasks_run)) >= tasks_worth_a_thread;
+  const bool is_large = app.task_count() >= tasks_worth_a_thread;
   auto what_if = std::async(is_large ? std::launch::async : std::launch::deferred, what_if_executors, std::cref(run));
   Analysis analysis{.outcome = outcome_of(app), .findings = explain_held_up_stages(run, thresholds)};
   for (const Rule& rule : all_rules()) {

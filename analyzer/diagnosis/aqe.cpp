@@ -135,9 +135,10 @@ std::string explanation_of(const AqeVerdict& verdict, const PlanIndex& plan, con
                        human_bytes(verdict.sizes->partition_bytes));
   }
   std::vector<std::string> clauses;
+  clauses.reserve(verdict.obstacles.size());
   for (const AqeObstacle obstacle : verdict.obstacles)
     clauses.push_back(clause_for(obstacle, plan, culprit, *verdict.sizes, settings));
-  const std::string first = fmt::format("AQE did not split it: {}.", clauses.front());
+  std::string first = fmt::format("AQE did not split it: {}.", clauses.front());
   if (clauses.size() == 1) return first;
   return fmt::format("{} Nor would it otherwise: {}.", first, fmt::join(std::span(clauses).subspan(1), "; "));
 }

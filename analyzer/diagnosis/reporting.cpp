@@ -146,7 +146,7 @@ Fix settings_fix(std::string kind, std::string title, std::string explanation, S
   Snippet conf{.language = "conf"};
   for (const auto& [key, value] : settings) {
     const std::string_view gap = conf.code.empty() ? "" : "\n";
-    pyspark.code += fmt::format("{}spark.conf.set(\"{}\", \"{}\")", gap, key, value);
+    pyspark.code += fmt::format(R"({}spark.conf.set("{}", "{}"))", gap, key, value);
     sql.code += fmt::format("{}SET {}={};", gap, key, value);
     conf.code += fmt::format("{}--conf {}={}", conf.code.empty() ? "" : " \\\n", key, value);
   }

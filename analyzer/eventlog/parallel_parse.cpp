@@ -2,8 +2,6 @@
 // is still in cache, and then consumes whatever is next in order, unless another worker is already doing so.
 #include "analyzer/eventlog/parallel_parse.h"
 
-#include <sched.h>
-
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -113,12 +111,6 @@ void parse_in_order(LineChunker& chunker, unsigned threads, const std::function<
     work.work();
   }
   work.rethrow();
-}
-
-unsigned available_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return std::max(1U, std::thread::hardware_concurrency());
-  return static_cast<unsigned>(CPU_COUNT(&allowed));
 }
 
 }  // namespace skewscope

@@ -18,7 +18,4 @@ struct ChunkResult {
 // The first exception, from reading or from consume, stops all threads and is rethrown.
 void parse_in_order(LineChunker& chunker, unsigned threads, const std::function<void(ChunkResult&)>& consume);
 
-// The cores that this process may run on.
-unsigned available_cores();
-
 }  // namespace skewscope

@@ -6,6 +6,7 @@
 
 #include "analyzer/eventlog/build/run_splitter.h"
 #include "analyzer/eventlog/parallel_parse.h"
+#include "analyzer/model/parallel.h"
 
 namespace skewscope {
 namespace {

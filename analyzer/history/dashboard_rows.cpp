@@ -18,62 +18,105 @@ constexpr std::size_t max_stage_rows = 20;
 struct Wait {
   std::int64_t start_ms = 0;
   std::int64_t end_ms = 0;
-
-  double overlap_ms(std::int64_t from_ms, std::int64_t to_ms) const {
-    return std::max(0.0, real(std::min(end_ms, to_ms)) - real(std::max(start_ms, from_ms)));
-  }
 };
 
-double held_core_ms(const Application& app, Wait wait) {
+// Periods in order, without overlaps.
+class Waits {
+ public:
+  explicit Waits(std::vector<Wait> waits) {
+    std::ranges::sort(waits, {}, &Wait::start_ms);
+    for (const Wait& wait : waits) {
+      const std::int64_t start_ms = steps_.empty() ? wait.start_ms : std::max(wait.start_ms, steps_.back().wait.end_ms);
+      if (start_ms < wait.end_ms) steps_.push_back({{start_ms, wait.end_ms}, total_ms()});
+    }
+  }
+
+  double total_ms() const { return until(INT64_MAX); }
+  double within(std::int64_t from_ms, std::int64_t to_ms) const { return std::max(0.0, until(to_ms) - until(from_ms)); }
+
+ private:
+  struct Step {
+    Wait wait;
+    double earlier_ms = 0;
+  };
+
+  double until(std::int64_t time_ms) const {
+    const auto next =
+        std::ranges::upper_bound(steps_, time_ms, {}, [](const Step& step) { return step.wait.start_ms; });
+    if (next == steps_.begin()) return 0;
+    const Step& last = *std::prev(next);
+    return last.earlier_ms + real(std::min(time_ms, last.wait.end_ms)) - real(last.wait.start_ms);
+  }
+
+  std::vector<Step> steps_;
+};
+
+double held_core_ms(const Application& app, const Waits& waits) {
   double total = 0;
   for (const Executor& executor : app.executors)
-    total += executor.cores * wait.overlap_ms(executor.added_ms, executor.removed_ms.value_or(app.end_ms));
+    total += executor.cores * waits.within(executor.added_ms, executor.removed_ms.value_or(app.end_ms));
   return total;
 }
 
 // Tasks of every stage count: cores that another job used meanwhile were not lost.
-double idle_core_ms(const Application& app, Wait wait) {
+double idle_core_ms(const Application& app, const Waits& waits) {
   double busy_ms = 0;
   for (const StageAttempt& stage : app.stages) {
-    if (wait.overlap_ms(stage.submitted_ms.value_or(app.start_ms), stage.completed_ms.value_or(app.end_ms)) == 0)
-      continue;
+    if (waits.within(stage.submitted_ms.value_or(app.start_ms), stage.completed_ms.value_or(app.end_ms)) == 0) continue;
     for (std::size_t row = 0; row < stage.tasks.size(); ++row) {
-      const double ms = wait.overlap_ms(stage.tasks.get(TaskField::launch_ms, row), stage.tasks.end_ms(row));
+      const double ms = waits.within(stage.tasks.get(TaskField::launch_ms, row), stage.tasks.end_ms(row));
       if (ms == 0) continue;
       const Executor& executor = app.executors.at(static_cast<std::size_t>(stage.tasks.get(TaskField::executor, row)));
       busy_ms += ms * executor.cores / std::max(1, executor.slots);
     }
   }
-  return std::max(0.0, held_core_ms(app, wait) - busy_ms);
+  return std::max(0.0, held_core_ms(app, waits) - busy_ms);
 }
 
-// The ends of the skewed stages, each as long as the time that it lost, without overlaps.
-std::vector<Wait> skew_waits(const Application& app, std::span<const Finding> findings) {
+double wall_ms_of(const Application& app, const StageAttempt& stage) {
+  const std::int64_t end_ms = stage.completed_ms.value_or(app.end_ms);
+  return std::max(0.0, real(end_ms) - real(stage.submitted_ms.value_or(end_ms)));
+}
+
+// The last attempt of each stage that a cause stands for: its own, and the repeats that have no finding of theirs.
+std::vector<const StageAttempt*> stages_behind(const Application& app, const Analysis& analysis,
+                                               const Finding& finding) {
+  const StageAttempt& own = app.attempts_of(finding.stage->stage_id).back();
+  const std::string& label = analysis.stages[static_cast<std::size_t>(&own - app.stages.data())].label;
+  std::vector<const StageAttempt*> stages = {&own};
+  for (std::size_t at = 0; at < app.stages.size(); ++at) {
+    const StageAttempt& other = app.stages[at];
+    if (analysis.stages[at].cause != finding.cause || analysis.stages[at].label != label) continue;
+    const auto explains_it = [&](const Finding& any) { return any.cause && any.stage->stage_id == other.key.stage_id; };
+    if (&other == &app.attempts_of(other.key.stage_id).back() && std::ranges::none_of(analysis.findings, explains_it))
+      stages.push_back(&other);
+  }
+  return stages;
+}
+
+// The ends of the skewed stages, each as long as the time that it lost.
+Waits skew_waits(const Application& app, const Analysis& analysis) {
   std::vector<Wait> waits;
-  for (const Finding& finding : findings) {
+  for (const Finding& finding : analysis.findings) {
     if (finding.severity == Severity::info || !finding.cause || !is_data_skew(*finding.cause)) continue;
-    const std::int64_t end_ms = app.attempts_of(finding.stage->stage_id).back().completed_ms.value_or(app.end_ms);
-    waits.push_back({std::max(app.start_ms, end_ms - finding.lost_ms), end_ms});
+    const std::vector<const StageAttempt*> stages = stages_behind(app, analysis, finding);
+    double wall_ms = 0;
+    for (const StageAttempt* stage : stages) wall_ms += 1 + wall_ms_of(app, *stage);
+    for (const StageAttempt* stage : stages) {
+      const std::int64_t end_ms = stage->completed_ms.value_or(app.end_ms);
+      const std::int64_t lost_ms = rounded(real(finding.lost_ms) * (1 + wall_ms_of(app, *stage)) / wall_ms);
+      waits.push_back({std::max(app.start_ms, end_ms - lost_ms), end_ms});
+    }
   }
-  std::ranges::sort(waits, {}, &Wait::start_ms);
-  std::vector<Wait> merged;
-  for (const Wait& wait : waits) {
-    if (merged.empty() || wait.start_ms > merged.back().end_ms) merged.push_back(wait);
-    else merged.back().end_ms = std::max(merged.back().end_ms, wait.end_ms);
-  }
-  return merged;
+  return Waits(std::move(waits));
 }
 
 RunCosts costs_of(const Application& app, const Analysis& analysis) {
-  RunCosts costs{.core_ms = rounded(held_core_ms(app, {app.start_ms, app.end_ms}))};
-  for (const StageAttempt& stage : app.stages) costs.tasks += static_cast<std::int64_t>(stage.tasks.size());
-  double idle_ms = 0;
-  for (const Wait& wait : skew_waits(app, analysis.findings)) {
-    costs.skew_ms += std::max<std::int64_t>(0, wait.end_ms - wait.start_ms);
-    idle_ms += idle_core_ms(app, wait);
-  }
-  costs.skew_core_ms = rounded(idle_ms);
-  return costs;
+  const Waits skew = skew_waits(app, analysis);
+  return {.tasks = static_cast<std::int64_t>(app.task_count()),
+          .core_ms = rounded(held_core_ms(app, Waits({Wait{app.start_ms, app.end_ms}}))),
+          .skew_ms = rounded(skew.total_ms()),
+          .skew_core_ms = rounded(idle_core_ms(app, skew))};
 }
 
 FindingRow finding_row_of(const Application& app, const Analysis& analysis, const Finding& finding) {
@@ -94,6 +137,12 @@ FindingRow finding_row_of(const Application& app, const Analysis& analysis, cons
     row.fix_title = finding.fixes.front().title;
     row.saving_ms = finding.fixes.front().saving_ms;
   }
+  if (row.saving_ms && finding.cause) {
+    // A report gives the saving for the worst of the repeats, but the fix helps them all.
+    const std::vector<const StageAttempt*> stages = stages_behind(app, analysis, finding);
+    const double all_ms = std::min(real(*row.saving_ms) * real(stages.size()), real(finding.lost_ms));
+    row.saving_ms = std::max(*row.saving_ms, rounded(all_ms));
+  }
   return row;
 }
 
@@ -104,9 +153,7 @@ std::vector<StageRow> uneven_stage_rows(const Application& app, const Analysis& 
   for (std::size_t at = 0; at < app.stages.size(); ++at) {
     const StageAttempt& stage = app.stages[at];
     const StageProfile& profile = analysis.stages[at];
-    const std::int64_t end_ms = stage.completed_ms.value_or(app.end_ms);
-    const double tail_ms =
-        (real(end_ms) - real(stage.submitted_ms.value_or(end_ms))) * (1 - (1 / profile.duration_ratio.value_or(1)));
+    const double tail_ms = wall_ms_of(app, stage) * (1 - (1 / profile.duration_ratio.value_or(1)));
     const bool is_uneven = profile.band != SkewBand::ordinary && tail_ms >= min_tail_ms;
     if (stage.tasks.size() > 0 && (profile.cause || profile.skew_join || is_uneven))
       ranked.emplace_back(profile.cause.has_value(), std::max(0.0, tail_ms), at);

@@ -51,8 +51,8 @@ std::optional<Stall> stall_of(const Application& app, const StageAttempt& stage,
   const StageProgress progress = progress_of(stage.tasks, ended);
   // Tasks that started after a wait for slots have had no time yet.
   std::int64_t oldest_launch_ms = app.end_ms;
-  for (std::size_t row = stage.tasks.size(); row-- > 0 && stage.tasks.status(row) == TaskStatus::running;)
-    oldest_launch_ms = std::min(oldest_launch_ms, stage.tasks.get(TaskField::launch_ms, row));
+  for (std::size_t row = stage.tasks.size(); row > 0 && stage.tasks.status(row - 1) == TaskStatus::running; --row)
+    oldest_launch_ms = std::min(oldest_launch_ms, stage.tasks.get(TaskField::launch_ms, row - 1));
   // Ordinary tasks may have gone on ending unseen for a while. Only then does the wait begin.
   const std::int64_t stranded_ms = std::max(progress.last_end_ms, oldest_launch_ms) +
                                    (std::min(remaining, max_unflushed_tasks) * progress.ms_between_ends);

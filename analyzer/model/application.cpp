@@ -38,4 +38,10 @@ const DriverMetric* Query::find_driver_metric(std::int64_t accumulator_id) const
   return find_sorted(driver_metrics, &DriverMetric::accumulator_id, accumulator_id);
 }
 
+std::size_t Application::task_count() const {
+  std::size_t count = 0;
+  for (const StageAttempt& stage : stages) count += stage.tasks.size();
+  return count;
+}
+
 }  // namespace skewscope

@@ -106,6 +106,7 @@ struct Application {
   const StageAttempt* find_stage(StageKey key) const;
   std::span<const StageAttempt> attempts_of(std::int32_t stage_id) const;
   const Query* find_query(std::int64_t query_id) const;
+  std::size_t task_count() const;
 
   bool operator==(const Application&) const = default;
 };

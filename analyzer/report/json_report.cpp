@@ -1,5 +1,6 @@
 #include "analyzer/report/json_report.h"
 
+#include "analyzer/model/parallel.h"
 #include "analyzer/model/text.h"
 #include "analyzer/model/units.h"
 
@@ -54,6 +55,27 @@ void write_metric_group(JsonWriter& json, MetricGroup group, std::string_view Me
     if (nested.parent == group)
       json.object(nested.*group_name, [&] { write_metric_group(json, nested.group, name, group_name, write_value); });
   }
+}
+
+// Percentiles are most of a report's cost. A batch at a time, so that a streamed report is never held whole.
+void write_stages(JsonWriter& json, const Application& app, const Analysis& analysis) {
+  constexpr std::size_t batch_stages = 512;
+  json.key("stages");
+  json.begin_array();
+  for (std::size_t first = 0; first < app.stages.size(); first += batch_stages) {
+    std::vector<std::string> texts(std::min(batch_stages, app.stages.size() - first));
+    // Writing a stage costs about as much as ranking this many tasks.
+    std::size_t tasks = 100 * texts.size();
+    for (const StageAttempt& stage : std::span(app.stages).subspan(first, texts.size())) tasks += stage.tasks.size();
+    for_each_index(texts.size(), tasks, [&](std::size_t at) {
+      JsonWriter own;
+      own.object([&] { write_stage_fields(own, app.stages[first + at], analysis.stages[first + at]); });
+      texts[at] = own.take();
+    });
+    for (const std::string& text : texts) json.raw(text);
+    json.flush_if_full();
+  }
+  json.end_array();
 }
 
 }  // namespace
@@ -186,8 +208,7 @@ void write_report(JsonWriter& json, const Application& app, const Analysis& anal
     write_what_if(json, analysis);
     write_log_quality(json, app);
     write_settings(json, app, analysis);
-    auto profile = analysis.stages.begin();
-    json.objects("stages", app.stages, [&](const StageAttempt& stage) { write_stage_fields(json, stage, *profile++); });
+    write_stages(json, app, analysis);
   });
 }
 

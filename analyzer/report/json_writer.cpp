@@ -57,6 +57,10 @@ void JsonWriter::flush() {
 
 void JsonWriter::end_object() {
   state_->close('}');
+  flush_if_full();
+}
+
+void JsonWriter::flush_if_full() {
   constexpr std::size_t flush_bytes = std::size_t{64} << 10;
   if (state_->stream != nullptr && state_->text.size() > flush_bytes) flush();
 }

@@ -22,6 +22,7 @@ class JsonWriter {
 
   std::string take();
   void flush();
+  void flush_if_full();
 
   void begin_object();
   void end_object();

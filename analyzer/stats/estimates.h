@@ -23,10 +23,11 @@ inline double sum_of(std::span<const double> values) { return std::reduce(values
 // Zero when the whole is.
 inline double share_of(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
-// The lower median, so that of two tasks the smaller is the ordinary one. Zero when there are no values.
+// Spark's median; but among a handful the lower one, so that of two tasks the smaller is ordinary. Zero for none.
 inline double typical_of(std::vector<double> values) {
   if (values.empty()) return 0;
-  const auto middle = values.begin() + ((std::ssize(values) - 1) / 2);
+  constexpr std::ptrdiff_t handful = 10;
+  const auto middle = values.begin() + ((std::ssize(values) - (std::ssize(values) <= handful ? 1 : 0)) / 2);
   std::ranges::nth_element(values, middle);
   return *middle;
 }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analyzer/eventlog/parallel_parse.h"
+#include "analyzer/model/parallel.h"
 #include "analyzer/model/units.h"
 #include "server/log.h"
 #include "storage/digest/digest_file.h"

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "analyzer/diagnosis/stage_profile.h"
+#include "analyzer/history/dashboard_rows.h"
 #include "analyzer/model/text.h"
 #include "tests/diagnosis/made_run.h"
 #include "tests/support/logs.h"
@@ -152,6 +153,11 @@ TEST_CASE("skew that repeats in a loop is one finding with the sum") {
   CHECK(found_in(run.app) == "hot-key critical");
   CHECK(finding_of(run.app, "hot-key").lost_ms > 15'000);
   CHECK(std::ranges::count(analyze(run.app).stages, Cause::hot_key, &StageProfile::cause) == 20);
+
+  // On dashboards the loss lies at the end of each repeat, where one of the eight cores was busy.
+  const RunCosts costs = dashboard_rows_of(run.app, analyze(run.app)).costs;
+  CHECK(real(costs.skew_ms) == doctest::Approx(real(finding_of(run.app, "hot-key").lost_ms)).epsilon(0.01));
+  CHECK(real(costs.skew_core_ms) == doctest::Approx(7 * real(costs.skew_ms)).epsilon(0.01));
 }
 
 TEST_CASE("skew beside a longer stage of the same job loses nothing") {

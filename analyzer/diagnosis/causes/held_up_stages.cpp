@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/diagnosis/causes/explain.h"
+#include "analyzer/model/parallel.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -57,10 +58,46 @@ double weight_ms(const StageTasks& tasks, const Holdup& holdup, double lost_ms) 
   return lost_ms >= min_stage_loss_ms && holdup.culprits.size() < 5 ? std::max(lost_ms, delay_ms / 2) : lost_ms;
 }
 
-std::optional<Finding> explain(const Run& run, const Thresholds& thresholds, const Recurrence& recurrence) {
-  const RunStage& stage = *recurrence.worst.stage;
-  const StageTasks tasks = tasks_of(run, stage, thresholds);
-  const Holdup holdup = *find_holdup(tasks);
+struct StageStudy {
+  StageStudy(const Run& run, const RunStage& stage, const Thresholds& thresholds)
+      : tasks(tasks_of(run, stage, thresholds)), holdup(find_holdup(tasks)) {}
+
+  StageTasks tasks;
+  std::optional<Holdup> holdup;
+};
+
+struct HeldUpStage {
+  const RunStage* stage = nullptr;
+  std::optional<Cause> cause;
+  double lost_ms = 0;
+  bool out_of_memory = false;
+  // Kept only where making it again would be a good part of all the work, since it is as large as its tasks.
+  std::unique_ptr<StageStudy> study;
+};
+
+// In the order of their ids.
+std::vector<HeldUpStage> find_held_up_stages(const Run& run, const Thresholds& thresholds) {
+  const std::vector<const RunStage*> stages = stages_worth_a_look(run, thresholds);
+  const std::size_t task_count = run.app().task_count();
+  std::vector<HeldUpStage> held_up(stages.size());
+  for_each_index(stages.size(), task_count, [&](std::size_t at) {
+    auto study = std::make_unique<StageStudy>(run, *stages[at], thresholds);
+    const auto& holdup = study->holdup;
+    if (!holdup || (weight_ms(study->tasks, *holdup, holdup->lost_ms) < min_stage_loss_ms && !holdup->out_of_memory))
+      return;
+    held_up[at] = {stages[at], holdup->cause, holdup->lost_ms, holdup->out_of_memory};
+    if (8 * stages[at]->tasks_run >= real(task_count)) held_up[at].study = std::move(study);
+  });
+  std::erase_if(held_up, [](const HeldUpStage& stage) { return !stage.cause; });
+  std::ranges::sort(held_up, {}, &HeldUpStage::stage);
+  return held_up;
+}
+
+std::optional<Finding> explain(const StageStudy& study, const Recurrence& recurrence) {
+  const StageTasks& tasks = study.tasks;
+  const Holdup& holdup = *study.holdup;
+  const RunStage& stage = tasks.stage;
+  const Run& run = tasks.run;
   const Forecast forecast(tasks);
   // Only time that the query spent waiting for this stage counts.
   const double waited_ms = holdup.out_of_memory
@@ -99,27 +136,27 @@ double coverage_of(const StageAttempt& attempt) {
 }
 
 std::vector<Finding> explain_held_up_stages(Run& run, const Thresholds& thresholds) {
+  std::vector<HeldUpStage> held_up = find_held_up_stages(run, thresholds);
+  const auto entry_of = [&](const RunStage* stage) {
+    return std::ranges::lower_bound(held_up, stage, {}, &HeldUpStage::stage);
+  };
   std::array<std::vector<StageLoss>, cause_names.size()> losses;
-  std::vector<const RunStage*> died;
-  for (const RunStage* stage : stages_worth_a_look(run, thresholds)) {
-    const StageTasks tasks = tasks_of(run, *stage, thresholds);
-    const auto holdup = find_holdup(tasks);
-    if (!holdup || (weight_ms(tasks, *holdup, holdup->lost_ms) < min_stage_loss_ms && !holdup->out_of_memory)) continue;
-    losses.at(static_cast<std::size_t>(holdup->cause)).push_back({stage, holdup->lost_ms});
-    if (holdup->out_of_memory) died.push_back(stage);
-  }
-  std::ranges::sort(died);
+  for (const HeldUpStage& entry : held_up)
+    losses.at(static_cast<std::size_t>(*entry.cause)).push_back({entry.stage, entry.lost_ms});
 
   std::vector<Finding> findings;
   for (std::size_t cause = 0; cause < losses.size(); ++cause) {
     if (!thresholds.is_enabled(cause_names.at(cause))) continue;
     std::size_t explained = 0;
     for (const Recurrence& recurrence : fold_repeats(std::move(losses.at(cause)))) {
-      if (explained++ >= max_findings_per_cause && !std::ranges::binary_search(died, recurrence.worst.stage)) continue;
-      auto finding = explain(run, thresholds, recurrence);
+      HeldUpStage& worst = *entry_of(recurrence.worst.stage);
+      if (explained++ >= max_findings_per_cause && !worst.out_of_memory) continue;
+      const auto study =
+          worst.study ? std::move(worst.study) : std::make_unique<StageStudy>(run, *worst.stage, thresholds);
+      auto finding = explain(*study, recurrence);
       if (!finding) continue;
       for (const RunStage* stage : recurrence.stages)
-        run.set_cause(*stage, *finding->cause, std::ranges::binary_search(died, stage));
+        run.set_cause(*stage, *finding->cause, entry_of(stage)->out_of_memory);
       findings.push_back(std::move(*finding));
     }
   }

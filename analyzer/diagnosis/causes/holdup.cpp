@@ -27,7 +27,8 @@ void keep_longest_branch(StageTasks& tasks) {
     // A branch's tasks are consecutive, and its empty ones lie among them.
     const auto has_rows = [](double amount) { return amount > 0; };
     const auto first = tasks.partitions.begin() + (std::ranges::find_if(rows, has_rows) - rows.begin());
-    const auto last = tasks.partitions.end() - (std::find_if(rows.rbegin(), rows.rend(), has_rows) - rows.rbegin());
+    const auto last =
+        tasks.partitions.end() - (std::ranges::find_if(rows.rbegin(), rows.rend(), has_rows) - rows.rbegin());
     for (auto other = tasks.partitions.begin(); other != tasks.partitions.end(); ++other) {
       if (other < first || other >= last) tasks.other_branches_ms.push_back(other->ms);
     }

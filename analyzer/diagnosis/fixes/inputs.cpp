@@ -125,7 +125,7 @@ HotKeys hot_keys_of(Script& script, const Frame& rows, const std::vector<std::st
   Expressions aggregates = {"count(*) AS hot_rows"};
   selected.push_back(columns.emplace_back("hot_rows"));
   for (const auto& [aggregate, name] : aggregates_and_names) {
-    aggregates.push_back(aggregate + " AS " + name);
+    aggregates.push_back(fmt::format("{} AS {}", aggregate, name));
     selected.push_back(columns.emplace_back(name));
   }
   const Frame counted_keys = rows.group_by(keys, aggregates);

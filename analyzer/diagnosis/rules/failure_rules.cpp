@@ -105,7 +105,7 @@ bool has_memory_finding(const std::vector<Finding>& findings, const RunStage& st
 void report_failed_queries(const Run& run, const RuleOptions& options, Severity severity,
                            std::vector<Finding>& findings) {
   const auto& queries = run.app().queries;
-  const auto failed = std::find_if(queries.rbegin(), queries.rend(), [](const Query& query) {
+  const auto failed = std::ranges::find_if(queries.rbegin(), queries.rend(), [](const Query& query) {
     return !query.error.empty() && !is_cancellation(query.error) && !contains(query.error, "stage failure");
   });
   if (failed == queries.rend()) return;

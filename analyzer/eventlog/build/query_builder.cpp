@@ -19,7 +19,9 @@ std::int64_t footprint(const Plan& plan) {
 }
 
 IdSet accumulators_of(const Plan& plan) {
-  IdSet ids;
+  std::size_t count = 0;
+  for (const PlanNode& node : plan.nodes) count += node.metrics.size();
+  IdSet ids(count);
   for (const PlanNode& node : plan.nodes) {
     for (const PlanMetric& metric : node.metrics) ids.insert(metric.accumulator_id);
   }
@@ -149,7 +151,7 @@ bool QueryBuilder::is_needed_by_stages(const Plan& old_plan, const Plan& new_pla
       if (!kept.contains(metric.accumulator_id)) dropped.insert(metric.accumulator_id);
     }
   }
-  return std::ranges::any_of(stages_, [&](StageBuilder* stage) {
+  return !dropped.empty() && std::ranges::any_of(stages_, [&](StageBuilder* stage) {
     return std::ranges::any_of(stage->facts().accumulators,
                                [&](const StageAccumulator& used) { return dropped.contains(used.accumulator_id); });
   });
