@@ -49,8 +49,11 @@ MadeRun::MadeRun(int executors) {
          .end_ms = 1'000'000};
   app.settings = {{"spark.master", "yarn"}, {"spark.executor.memory", "4g"}, {"spark.driver.memory", "4g"}};
   for (int at = 0; at < executors; ++at)
-    app.executors.push_back(
-        {.id = std::to_string(at), .host = fmt::format("node-{}", at), .slots = slots_each, .added_ms = app.start_ms});
+    app.executors.push_back({.id = std::to_string(at),
+                             .host = fmt::format("node-{}", at),
+                             .cores = slots_each,
+                             .slots = slots_each,
+                             .added_ms = app.start_ms});
 }
 
 MadeRun& MadeRun::add_stage(const MadeTasks& tasks, bool reads_shuffle) {

@@ -53,7 +53,7 @@ TEST_CASE_FIXTURE(GrowingLog, "a rolling folder is followed from part to part") 
   for (const LogFile& part : whole.files) {
     const std::string bytes = read_file(part.path);
     for (const std::string& half : {bytes.substr(0, bytes.size() / 2), bytes.substr(bytes.size() / 2)}) {
-      append(part.path.filename(), half);
+      append(std::filesystem::path(part.path).filename(), half);
       REQUIRE(follower.can_continue(location()));
       seen = follower.catch_up(location(), options);
     }

@@ -124,6 +124,7 @@ void StageBuilder::add_sql_updates(std::span<const event::AccumulatorUpdate> upd
   const std::size_t row = facts_.tasks.size() - 1;
   auto& all = facts_.accumulators;
   auto place = all.begin();
+  std::size_t added = 0;
   for (const event::AccumulatorUpdate& update : updates) {
     // Tasks list the same ids in rising order, so the next one is nearly always the one wanted.
     if (place == all.end() || place->accumulator_id != update.id) {
@@ -136,10 +137,11 @@ void StageBuilder::add_sql_updates(std::span<const event::AccumulatorUpdate> upd
     }
     Column& column = (place++)->per_task;
     if (column.size() > row) continue;
-    texts.charge(static_cast<std::int64_t>(row + 1 - column.size()));
+    added += row + 1 - column.size();
     while (column.size() < row) column.push_back(-1);
     column.push_back(update.value);
   }
+  texts.charge(static_cast<std::int64_t>(added));
 }
 
 }  // namespace skewscope

@@ -1,5 +1,6 @@
 // Events about SQL executions, and their plan trees.
-#include <boost/container_hash/hash.hpp>
+#include <xxhash.h>
+
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "analyzer/eventlog/parse/event_readers.h"
@@ -77,7 +78,10 @@ class PlanReader {
     } else if (key == "metadata") {
       node.metadata = json::settings(value);
     } else if (key == "metrics") {
-      json::each_element(value, [&](Value& metric) { read_metric(metric, node); });
+      // Gathered apart, so that the node's list is allocated once.
+      metrics_.clear();
+      json::each_element(value, [&](Value& metric) { read_metric(metric); });
+      node.metrics = metrics_;
     } else if (key == "children") {
       simdjson::ondemand::array array;
       open.in_children = json::is_present(value.get_array().get(array));
@@ -85,7 +89,7 @@ class PlanReader {
     }
   }
 
-  void read_metric(Value& object, PlanNode& node) {
+  void read_metric(Value& object) {
     std::optional<std::int64_t> id;
     KindKey kind;
     json::each_field(object, [&](Key key, Value& value) {
@@ -96,16 +100,17 @@ class PlanReader {
     if (!id) return;
     const auto [known, is_new] = kinds_.try_emplace(kind, static_cast<std::uint32_t>(plan_.metric_kinds.size()));
     if (is_new) plan_.metric_kinds.push_back({std::string(kind.first), std::string(kind.second)});
-    node.metrics.push_back({*id, known->second});
+    metrics_.push_back({*id, known->second});
   }
 
   using KindKey = std::pair<std::string_view, std::string_view>;
   struct HashOfName {
-    std::size_t operator()(const KindKey& kind) const { return std::hash<std::string_view>{}(kind.first); }
+    std::size_t operator()(const KindKey& kind) const { return XXH3_64bits(kind.first.data(), kind.first.size()); }
   };
 
   Plan plan_;
   std::vector<OpenNode> open_;
+  std::vector<PlanMetric> metrics_;
   boost::unordered_flat_map<KindKey, std::uint32_t, HashOfName> kinds_;
 };
 
