@@ -189,7 +189,7 @@ def measure(site: Site, watched: Path, count: int, db: Path, results: Results) -
         results.add(f"{runs} runs imported in {seconds:.0f} s", runs / seconds, "runs/s", over=200)
         for kind, paths in QUERIES.items():
             times = [each for path in paths for each in took_ms[path]]
-            results.add(f"{kind}, 99th percentile of {len(times)} while importing", percentile_99(times), "ms", under=50)
+            results.add(f"{kind}, 99th percentile of {len(times)} meanwhile", percentile_99(times), "ms", under=50)
             for path in paths:
                 results.add(f"  {path}", percentile_99(took_ms[path]), "ms")
         results.add("an idle rescan, the slowest of 3", max(service.next_scan()["lastScanMs"] for _ in range(3)) / 1000,

@@ -1,5 +1,8 @@
 #include "server/worker.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <utility>
 
 #include "analyzer/error.h"
@@ -20,6 +23,11 @@ void Worker::wake() {
 }
 
 void Worker::repeat(const std::stop_token& stop) {
+  // Requests go first when the cores are busy with a backlog. On Linux, niceness belongs to the thread.
+  constexpr int added_niceness = 10;
+  const auto thread = static_cast<id_t>(::gettid());
+  ::setpriority(PRIO_PROCESS, thread, ::getpriority(PRIO_PROCESS, thread) + added_niceness);
+
   std::string last_problem;
   while (!stop.stop_requested()) {
     try {

@@ -82,13 +82,20 @@ inline std::string order_by(std::span<const SortField> fields, Sorting sorting) 
 
 // Sorts row ids alone, which an index can supply, and then reads each row of the page with read(rowid).
 template <class Read>
-auto page_of(Connection& db, std::string_view table, const Conditions& where, std::string_view order, Paging paging,
-             const Read& read) {
-  Page<decltype(read(std::int64_t()))> page;
+auto items_of(Connection& db, std::string_view table, const Conditions& where, std::string_view order, Paging paging,
+              const Read& read) {
+  std::vector<decltype(read(std::int64_t()))> items;
   const std::string sql =
       fmt::format("SELECT rowid FROM {} {} ORDER BY {} LIMIT ? OFFSET ?", table, where.sql(), order);
   for (const auto id : collect(db.query(sql, where.values(), paging.limit, paging.offset), only_column<std::int64_t>))
-    page.items.push_back(read(id));
+    items.push_back(read(id));
+  return items;
+}
+
+template <class Read>
+auto page_of(Connection& db, std::string_view table, const Conditions& where, std::string_view order, Paging paging,
+             const Read& read) {
+  Page<decltype(read(std::int64_t()))> page{.items = items_of(db, table, where, order, paging, read)};
   // A page that is not full has shown where the list ends.
   const std::int64_t count = std::ssize(page.items);
   page.total =

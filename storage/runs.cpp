@@ -1,6 +1,6 @@
 #include "storage/runs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analyzer/error.h"
 
@@ -30,9 +30,20 @@ RunRow read_run_row(Rows& rows) {
 Page<RunRow> list_runs(Connection& db, const RunFilter& filter, Paging paging) {
   Conditions where =
       Conditions::of(filter.scope).add_if_set("outcome = ?", filter.outcome).add_if_set("cause = ?", filter.cause);
-  where.add_if_set("any_contains(?, name, app_id, user, verdict)", filter.text);
-  return page_of(db, "runs", where, order_by(run_sort_fields, filter.sorting), paging,
-                 [&](std::int64_t run_id) { return *find_run(db, run_id); });
+  const std::string order = order_by(run_sort_fields, filter.sorting);
+  const auto read = [&](std::int64_t run_id) { return *find_run(db, run_id); };
+  if (filter.text.value_or("").empty()) return page_of(db, "runs", where, order, paging, read);
+
+  // No index helps a search, so the rows are read once, in their stored order. Few matches are then sorted by
+  // themselves. Many fill a page soon after the start of the order.
+  constexpr std::size_t max_sorted_matches = 5000;
+  where.add("any_contains(?, name, app_id, user, verdict)", *filter.text);
+  const auto matches = collect(db.query(fmt::format("SELECT run_id FROM runs {}", where.sql()), where.values()),
+                               only_column<std::int64_t>);
+  if (matches.size() <= max_sorted_matches)
+    where =
+        Conditions().add("run_id IN (SELECT value FROM json_each(?))", fmt::format("[{}]", fmt::join(matches, ",")));
+  return {std::ssize(matches), items_of(db, "runs", where, order, paging, read)};
 }
 
 std::optional<RunRow> find_run(Connection& db, std::string_view app_id, std::optional<std::string_view> attempt_id) {

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <array>
+#include <cctype>
 #include <cstring>
 
 #include "analyzer/error.h"
@@ -44,6 +46,17 @@ void release_statement(sqlite3_stmt* statement) {
   sqlite3_clear_bindings(statement);
 }
 
+// Jumps between the places where the first letter is, which strcasestr() does not.
+bool contains_in_any_case(const char* text, std::string_view part) {
+  if (part.empty()) return true;
+  const auto first = static_cast<unsigned char>(part.front());
+  const std::array<char, 3> starts = {static_cast<char>(std::tolower(first)), static_cast<char>(std::toupper(first))};
+  for (; (text = std::strpbrk(text, starts.data())) != nullptr; ++text) {
+    if (::strncasecmp(text, part.data(), part.size()) == 0) return true;
+  }
+  return false;
+}
+
 // any_contains(part, text...), in any case of ASCII letters. LIKE and instr() go byte by byte, at a fifth of the speed.
 void any_contains(sqlite3_context* context, int count, sqlite3_value** arguments) {
   const auto text_at = [&](int at) { return reinterpret_cast<const char*>(sqlite3_value_text(arguments[at])); };
@@ -51,7 +64,7 @@ void any_contains(sqlite3_context* context, int count, sqlite3_value** arguments
   bool found = false;
   for (int at = 1; at < count && part != nullptr && !found; ++at) {
     const char* text = text_at(at);
-    found = text != nullptr && strcasestr(text, part) != nullptr;
+    found = text != nullptr && contains_in_any_case(text, part);
   }
   sqlite3_result_int(context, found ? 1 : 0);
 }

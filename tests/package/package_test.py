@@ -87,7 +87,8 @@ class Installing(unittest.TestCase):
         self.assertIn("digest", commands)
         for command in commands:
             section = page.split(f"\n   skewscope {command}")[1].split("\n   skewscope ")[0]
-            for option in set(re.findall(r"--[a-z-]+", output(executable, command, "--help"))) - {"--help", "--version"}:
+            options = set(re.findall(r"--[a-z-]+", output(executable, command, "--help")))
+            for option in options - {"--help", "--version"}:
                 self.assertIn(option, section)
 
     def test_completion_at_a_prompt(self) -> None:

@@ -122,6 +122,7 @@ class Credentials(SourceTest):
     def test_a_refusal_names_its_cause_and_no_secret(self) -> None:
         wrong = self.s3.variables | {"AWS_SECRET_ACCESS_KEY": "hunter2", "AWS_SESSION_TOKEN": "hunter3"}
         role = self.profile_files(f"[default]\nendpoint_url = {self.s3.url}\nrole_arn = arn:aws:iam::1:role/r\n")
+        cases: list[tuple[str, Variables, str]]
         cases = [("s3://logs/spark", wrong, "(SignatureDoesNotMatch). Check the secret key in the environment"),
                  ("s3://logs/", wrong | {"AWS_SECRET_ACCESS_KEY": ""}, "only half of an AWS key"),
                  ("s3://logs/", role, "credential_process = aws configure export-credentials"),

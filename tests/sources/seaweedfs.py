@@ -30,7 +30,8 @@ SECRETS = {name: secrets.token_urlsafe(24) for name in RIGHTS}
 @contextlib.contextmanager
 def seaweedfs() -> Iterator[int]:
     """Gives the port of its S3 gateway."""
-    ports = {f"-{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")}
+    parts = ("master", "volume", "filer", "s3")
+    ports = {f"-{part}.port{kind}": free_port() for part in parts for kind in ("", ".grpc")}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "s3.json").write_text(json.dumps({"identities": [
             {"name": name, "credentials": [{"accessKey": name, "secretKey": SECRETS[name]}], "actions": rights}

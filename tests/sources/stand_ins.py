@@ -106,7 +106,8 @@ class S3(StandIn):
             return s3_error(301, "PermanentRedirect", x_amz_bucket_region=self.region)
         unsigned = {name.lower() for name in request.headers if name.lower().startswith("x-amz-")} - {*names.split(";")}
         canonical = "\n".join([
-            "GET", urllib.parse.quote(path), urllib.parse.urlencode(sorted(query.items()), quote_via=urllib.parse.quote),
+            "GET", urllib.parse.quote(path),
+            urllib.parse.urlencode(sorted(query.items()), quote_via=urllib.parse.quote),
             *(f"{name}:{request.headers[name]}" for name in names.split(";")), "", names,
             request.headers.get("x-amz-content-sha256", "absent")])
         signer = f"AWS4{self.SECRET}".encode()

@@ -40,7 +40,8 @@ class DigestJob(unittest.TestCase):
         return home
 
     def test_logs_become_digests_with_the_same_reports(self) -> None:
-        shutil.copytree(FIXTURES / "labelled", self.logs / "team", ignore=shutil.ignore_patterns("*.json", "null-key.*"))
+        shutil.copytree(FIXTURES / "labelled", self.logs / "team",
+                        ignore=shutil.ignore_patterns("*.json", "null-key.*"))
         shutil.copytree(ROLLED, self.logs / ROLLED.name)
         expected = reports(self.logs)
         (self.logs / "bad").write_bytes(b"This is no log.\n" * 100_000)
