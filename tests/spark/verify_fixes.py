@@ -170,9 +170,9 @@ def verify(skewscope, case, folder):
     with session(case, folder) as read:
         before_ms = run_timed(case, case.skewed(read))
     report = report_of(skewscope, folder)
-    finding = next(finding for finding in report["findings"] if finding.get("cause"))
+    finding = next(finding for finding in report["findings"] if finding.get("dataSkew"))
     offered = {fix["kind"]: fix for fix in finding["fixes"] if fix["snippets"]}
-    assert sorted(offered) == sorted(case.kinds), (case.name, list(offered))
+    assert sorted(offered) == sorted(case.kinds), (case.name, finding["title"], list(offered))
     rows = same_rows(case, finding, list(offered.values()), folder)
     for kind, fix in offered.items():
         after_ms, largest_ms = rerun(skewscope, case, fix, folder)
