@@ -28,7 +28,7 @@ QUERIES = {
     "list": ["runs", "runs?sort=recoverableMs", "runs?offset=5000", "runs?user=user7", "applications?limit=50",
              "pipelines", "imports", "watches"],
     "search": ["runs?q=orders_bb", "runs?q=_0004242", "runs?q=no-such-run"],
-    "dashboard": ["fleet/totals", "fleet/fixes", "findings", "stages", "pipelines/orders_bb/series"],
+    "dashboard": ["fleet/totals", "fleet/fixes", "findings", "stages", "pipelines/NAME/series"],
 }
 QUERY_PAUSE_S = 0.05
 
@@ -147,9 +147,11 @@ def percentile_99(values: list[float]) -> float:
 
 def query_until_imported(service: Service) -> dict[str, list[float]]:
     took_ms: dict[str, list[float]] = defaultdict(list)
+    while not (first_runs := json.loads(service.ask("runs")[1])["items"]):
+        time.sleep(0.05)
     for path in itertools.cycle(itertools.chain(*QUERIES.values())):
         began = time.monotonic()
-        status, body = service.ask(path)
+        status, body = service.ask(path.replace("NAME", first_runs[0]["pipeline"]))
         took_ms[path].append((time.monotonic() - began) * 1000)
         if status != 200:
             sys.exit(f"{path}: {body.decode()}")
