@@ -102,7 +102,7 @@ std::string option_entry(const OptionHelp& option) {
   if (!option.variable.empty()) text += fmt::format(" Also {}.", option.variable);
   const std::string head = option.is_argument()
                                ? fmt::format("\\fI{}\\fR", option.name)
-                               : fmt::format("\\fB{}\\fR \\fI{}\\fR", roff_text(option.name), option.value);
+                               : fmt::format(R"(\fB{}\fR \fI{}\fR)", roff_text(option.name), option.value);
   return fmt::format(".TP\n{}\n\\&{}\n", head, roff_text(text));
 }
 

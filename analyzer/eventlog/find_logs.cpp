@@ -49,7 +49,7 @@ class FolderSearch {
 
     const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
     errno = 0;
-    for (; const dirent* entry = ::readdir(listing.get()); errno = 0) {
+    for (const dirent* entry = nullptr; (entry = ::readdir(listing.get())) != nullptr; errno = 0) {
       const char* const name = entry->d_name;
       if (is_litter(name)) continue;
       // A file can vanish between the listing and this, when Spark renames it.
