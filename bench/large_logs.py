@@ -59,7 +59,9 @@ def run_of(stages: int, size: int) -> Iterator[bytes]:
 
 def adaptive_queries(queries: int, updates: int) -> Iterator[bytes]:
     """Each has one stage, and a plan that is a union of 40 copies of the sample's."""
-    update = last("SQLAdaptiveExecutionUpdate")
+    start = last("SQLExecutionStart")
+    update = {key: start[key] for key in ("Event", "executionId", "physicalPlanDescription", "sparkPlanInfo")}
+    update["Event"] = update["Event"].replace("ExecutionStart", "AdaptiveExecutionUpdate")
     plan = update["sparkPlanInfo"] | {"nodeName": "Union", "children": [update["sparkPlanInfo"]] * 40}
     replanned = template(update | {"sparkPlanInfo": plan,
                                    "physicalPlanDescription": update["physicalPlanDescription"] * 40})

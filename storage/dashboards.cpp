@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace skewscope {
 namespace {
@@ -70,9 +71,9 @@ void save_dashboard_rows(Connection& db, std::int64_t run_id, const DashboardRow
   db.run("DELETE FROM uneven_stages WHERE run_id = ?", run_id);
   const RunRow run = *find_run(db, run_id);
   // The most valuable last, so that it comes first among its run's in a list of the newest.
-  for (auto row = rows.findings.rbegin(); row != rows.findings.rend(); ++row) {
+  for (const FindingRow& row : rows.findings | std::views::reverse) {
     insert_in_run(db, "findings", fmt::format("remedy_id, {}", finding_columns), run,
-                  std::tuple_cat(std::tuple(remedy_id_of(run, *row)), finding_members(*row)));
+                  std::tuple_cat(std::tuple(remedy_id_of(run, row)), finding_members(row)));
   }
   for (const StageRow& row : rows.stages)
     insert_in_run(db, "uneven_stages", uneven_stage_columns, run, uneven_stage_members(row));

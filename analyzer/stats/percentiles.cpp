@@ -72,19 +72,30 @@ bool is_constant(const TaskTable& tasks, Metric metric) {
 
 std::vector<std::int64_t> percentiles(std::vector<std::int64_t>& values, std::span<const double> quantiles) {
   if (values.empty()) return std::vector<std::int64_t>(quantiles.size());
+  // The ends are taken first. As a wanted rank, an outlier would keep the buckets wide in every round.
+  std::int64_t low = values.front();
+  std::int64_t high = low;
+  for (const std::int64_t value : values) {
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  std::vector<std::int64_t> picked;
+  picked.reserve(quantiles.size());
   std::vector<std::size_t> ranks;
-  ranks.reserve(quantiles.size());
-  for (const double quantile : quantiles) ranks.push_back(rank_of(quantile, values.size()));
+  for (const double quantile : quantiles) {
+    const std::size_t rank = rank_of(quantile, values.size());
+    if (rank == 0) picked.push_back(low);
+    else if (rank + 1 < values.size() && low < high) ranks.push_back(rank);
+  }
 
   constexpr std::size_t min_values_to_count = 48;
   // One outlier can leave nearly all values in one bucket, so the counting goes on for as long as it helps.
-  for (std::size_t before = SIZE_MAX; values.size() >= min_values_to_count && values.size() < before;) {
+  for (std::size_t before = SIZE_MAX;
+       !ranks.empty() && values.size() >= min_values_to_count && values.size() < before;) {
     before = values.size();
     narrow_to_ranks(values, ranks);
   }
 
-  std::vector<std::int64_t> picked;
-  picked.reserve(ranks.size());
   auto unsorted = values.begin();
   for (const std::size_t rank : ranks) {
     const auto wanted = values.begin() + static_cast<std::ptrdiff_t>(rank);
@@ -92,6 +103,7 @@ std::vector<std::int64_t> percentiles(std::vector<std::int64_t>& values, std::sp
     picked.push_back(*wanted);
     unsorted = wanted;
   }
+  picked.resize(quantiles.size(), high);
   return picked;
 }
 

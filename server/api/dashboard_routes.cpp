@@ -1,6 +1,6 @@
 // Flat lists across all runs: findings, uneven stages, a pipeline's series, and the fleet's totals and best fixes.
-#include "analyzer/report/history_report.h"
 #include "analyzer/model/units.h"
+#include "analyzer/report/history_report.h"
 #include "server/api/replies.h"
 #include "server/api/routes.h"
 #include "storage/dashboards.h"

@@ -22,7 +22,7 @@ bool is_more_specific(const Route& left, const Route& right) {
 }
 
 bool has_same_shape(const Route& left, const Route& right) {
-  return !is_more_specific(left, right) && !is_more_specific(right, left);
+  return std::ranges::equal(left.segments, right.segments, {}, kind_of_segment, kind_of_segment);
 }
 
 bool route_matches(const Route& route, const std::vector<std::string>& path) {

@@ -85,7 +85,7 @@ test("each watched directory shows its state", async ({ page, scratch }) => {
   const service = await startService({ args: ["--watch", watched] });
   try {
     await page.goto(`${service.url}#/upload`);
-    const cells = dataRows(region(page, "Watched directories")).getByRole("cell");
+    const cells = dataRows(region(page, "Watched sources")).getByRole("cell");
     await expect(cells).toHaveText([watched, "Watching", /\d/, "1", "0", "1"]);
     await page.goto("about:blank");
   } finally {

@@ -25,6 +25,7 @@ TEST_CASE("readable reports match their golden files") {
 
 TEST_CASE("log text cannot drive the terminal") {
   const Document document = {
+      // NOLINTNEXTLINE(misc-misleading-bidirectional): that character is under test
       {.kind = BlockKind::title, .text = "a\x1b[2Jb\xc2\x9b\rc\xe2\x80\xaez", .tone = Tone::critical}};
   CHECK(render_text(document, false) == "a [2Jb  c z\n");
   CHECK(render_text(document, true) == "\x1b[1;31ma [2Jb  c z\x1b[0m\n");

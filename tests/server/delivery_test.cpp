@@ -154,12 +154,12 @@ TEST_CASE("a real SMTP server gets an alert whose subject cannot add a header") 
   const Json delivery = await_delivery(service, "sent");
 
   // Python's own parser says what a mail program would show.
-  Process reader({"/usr/bin/python3", "-X", "utf8", "-c",
-                  "import sys, email, email.policy, pathlib\n"
-                  "[path] = pathlib.Path(sys.argv[1], 'new').iterdir()\n"
-                  "mail = email.message_from_bytes(path.read_bytes(), policy=email.policy.default)\n"
-                  "print(mail['Subject'], mail['X-RcptTo'], mail['Bcc'], mail.get_body().get_content(), sep='|')",
-                  mailbox});
+  constexpr const char* show_mail = R"(
+import sys, email, email.policy, pathlib
+[path] = pathlib.Path(sys.argv[1], 'new').iterdir()
+mail = email.message_from_bytes(path.read_bytes(), policy=email.policy.default)
+print(mail['Subject'], mail['X-RcptTo'], mail['Bcc'], mail.get_body().get_content(), sep='|'))";
+  Process reader({"/usr/bin/python3", "-X", "utf8", "-c", show_mail, mailbox});
   reader.wait();
   CAPTURE(reader.output());
   CHECK(reader.output().starts_with(delivery["subject"].text() + "|a@example.com, b@example.com|None|Stage 6"));

@@ -43,7 +43,10 @@ def alerts_on(topic):
 
 
 def run_offered_census(service, spark):
-    code = alerts_on("skew")[0][1]["finding"]["census"]["snippets"][0]["code"]
+    deadline = time.time() + 60
+    while "census" not in alerts_on("skew")[-1][1]["finding"] and time.time() < deadline:
+        time.sleep(0.5)
+    code = alerts_on("skew")[-1][1]["finding"]["census"]["snippets"][0]["code"]
     url = os.environ["SKEWSCOPE_CENSUS_URL"] = f"{service}/api/v1/pipelines/orders_daily/census"
     exec(code, {"spark": spark})
     with urllib.request.urlopen(url) as reply:

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "analyzer/model/parallel.h"
 #include "analyzer/model/text.h"
 #include "analyzer/report/views/shown_metrics.h"
 #include "analyzer/report/views/table.h"
@@ -92,10 +93,17 @@ void write_stage_view(JsonWriter& json, const ViewedStage& viewed) {
     write_findings(json, findings_where(viewed.run, [&](const Finding& finding) {
                      return finding.stage && finding.stage->stage_id == viewed.stage.key.stage_id;
                    }));
-    write_distributions(json, viewed);
-    write_data_charts(json, viewed);
-    write_executor_lanes(json, viewed);
-    write_attempt_grid(json, viewed);
+    // Each of these passes over all tasks several times.
+    constexpr std::array writers = {write_distributions, write_data_charts, write_executor_lanes, write_attempt_grid};
+    std::array<std::string, writers.size()> fields;
+    for_each_index(writers.size(), viewed.stage.tasks.size(), [&](std::size_t at) {
+      JsonWriter own;
+      writers.at(at)(own, viewed);
+      fields.at(at) = own.take();
+    });
+    for (const std::string& text : fields) {
+      if (!text.empty()) json.raw(text);
+    }
   });
 }
 

@@ -112,7 +112,7 @@ function WatchTable({ watches }: { watches: Watch[] }) {
       label="Table of watched directories"
       items={watches}
       columns={[
-        { title: "Directory", kind: "prose", cell: directory },
+        { title: "Source", kind: "prose", cell: directory },
         { title: "State", cell: ({ state }) => <Status status={state} /> },
         { title: "Last scan", cell: ({ lastScanEpoch }) => (lastScanEpoch ? date(lastScanEpoch) : "not yet") },
         { title: "Imported", kind: "number", cell: ({ logs }) => count(logs) },
@@ -126,7 +126,7 @@ function WatchTable({ watches }: { watches: Watch[] }) {
 function Watches() {
   const watches = useResource<Listing<Watch>>("watches", {}, refreshMs);
   return (
-    <Panel title="Watched directories">
+    <Panel title="Watched sources">
       <Loaded from={watches}>
         {({ items }) =>
           items.length > 0 ? (
