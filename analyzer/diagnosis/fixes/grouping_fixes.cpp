@@ -196,9 +196,10 @@ std::optional<Fix> two_phase_fix(const SkewCase& skew, const AggregateText& aggr
       .kind = "salt",
       .title = fmt::format("Aggregate in two phases, with {} salts", salts),
       .explanation = sentences(
-          {builds_set ? "This spreads the work of dropping repeats. It pays only if the map tasks hold mostly the same "
-                        "values; if the finished set is itself huge, it is slower."
-                      : "These functions can be computed in parts and merged, so no task needs all of a key's rows.",
+          {builds_set
+               ? "This spreads the work of dropping repeats, but adds to the work of the map tasks. It pays only with "
+                 "many slots, and if the map tasks hold mostly the same values. Otherwise it is slower."
+               : "These functions can be computed in parts and merged, so no task needs all of a key's rows.",
            reason}),
       .saving_ms = builds_set ? std::nullopt : skew.forecast.saving_ms(rewrite),
       .snippets = std::move(script).finish(parts.group_by(keys, merged))};
