@@ -9,12 +9,25 @@
 #include "server/log.h"
 
 namespace skewscope {
+namespace {
 
-Worker::Worker(std::string name, std::chrono::milliseconds interval, Step step)
+// On Linux, niceness belongs to the thread.
+void lower_own_priority() {
+  constexpr int added_niceness = 10;
+  const auto thread = static_cast<id_t>(::gettid());
+  ::setpriority(PRIO_PROCESS, thread, ::getpriority(PRIO_PROCESS, thread) + added_niceness);
+}
+
+}  // namespace
+
+Worker::Worker(std::string name, std::chrono::milliseconds interval, Step step, Priority priority)
     : name_(std::move(name)),
       interval_(interval),
       step_(std::move(step)),
-      thread_([this](const std::stop_token& stop) { repeat(stop); }) {}
+      thread_([this, priority](const std::stop_token& stop) {
+        if (priority == Priority::backlog) lower_own_priority();
+        repeat(stop);
+      }) {}
 
 void Worker::wake() {
   const std::scoped_lock lock(mutex_);
@@ -23,11 +36,6 @@ void Worker::wake() {
 }
 
 void Worker::repeat(const std::stop_token& stop) {
-  // Requests go first when the cores are busy with a backlog. On Linux, niceness belongs to the thread.
-  constexpr int added_niceness = 10;
-  const auto thread = static_cast<id_t>(::gettid());
-  ::setpriority(PRIO_PROCESS, thread, ::getpriority(PRIO_PROCESS, thread) + added_niceness);
-
   std::string last_problem;
   while (!stop.stop_requested()) {
     try {

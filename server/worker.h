@@ -15,7 +15,10 @@ class Worker {
   // The step returns whether there is more to do at once. If not, the thread rests until woken, or for the interval.
   using Step = std::function<bool(const std::stop_token&)>;
 
-  Worker(std::string name, std::chrono::milliseconds interval, Step step);
+  // Requests and alerts go first when the cores are busy with a backlog.
+  enum class Priority : std::uint8_t { backlog, urgent };
+
+  Worker(std::string name, std::chrono::milliseconds interval, Step step, Priority priority = Priority::backlog);
 
   void wake();
 

@@ -31,8 +31,9 @@ void record_attempt(Delivery& delivery, const Attempt& attempt, std::int64_t tim
 Sender::Sender(Database& database, Destination destination)
     : database_(database),
       destination_(std::move(destination)),
-      worker_("alerts for " + destination_.name, std::chrono::milliseconds(200),
-              [this](const std::stop_token& stop) { return step(stop); }) {}
+      worker_(
+          "alerts for " + destination_.name, std::chrono::milliseconds(200),
+          [this](const std::stop_token& stop) { return step(stop); }, Worker::Priority::urgent) {}
 
 bool Sender::step(const std::stop_token& stop) {
   record_last_attempt();
