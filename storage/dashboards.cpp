@@ -59,8 +59,6 @@ std::optional<std::int64_t> remedy_id_of(const RunRow& run, const FindingRow& ro
   return static_cast<std::int64_t>(XXH3_64bits(name.data(), name.size()));
 }
 
-constexpr std::int64_t utc_day_ms = 86'400'000;
-
 }  // namespace
 
 void save_dashboard_rows(Connection& db, std::int64_t run_id, const DashboardRows& rows) {
@@ -97,59 +95,24 @@ Page<InRun<StageRow>> list_uneven_stages(Connection& db, const Scope& scope, std
                  });
 }
 
-// Added up here, because SQLite sorts all rows before it groups them by anything but an index's first column.
-Page<FleetTotals> list_fleet_totals(Connection& db, const Scope& scope, Grouping grouping, Paging paging) {
-  constexpr std::array<std::string_view, grouping_names.size()> name_columns = {"''", "''", "pipeline", "user"};
-  const Conditions where = Conditions::of(scope);
-  Rows rows = db.query(fmt::format("SELECT {}, start_ms, end_ms, outcome, recoverable_ms, core_ms, skew_ms,"
-                                   " skew_core_ms FROM runs {}",
-                                   name_columns.at(static_cast<std::size_t>(grouping)), where.sql()),
-                       where.values());
-  std::map<std::pair<std::int64_t, std::string>, FleetTotals> groups;
-  if (grouping == Grouping::none) groups[{}];
-  auto group = groups.end();
-  for (RunRow run; rows.next();) {
-    std::pair<std::int64_t, std::string> key;
-    rows.into(key.second, run.start_ms, run.end_ms, run.outcome, run.recoverable_ms, run.costs.core_ms,
-              run.costs.skew_ms, run.costs.skew_core_ms);
-    if (grouping == Grouping::day) key.first = run.start_ms / utc_day_ms * utc_day_ms;
-    if (group == groups.end() || group->first != key)
-      group = groups.try_emplace(key, FleetTotals{key.second, key.first}).first;
-    FleetTotals& totals = group->second;
-    ++totals.runs;
-    totals.failed_runs += run.outcome == RunOutcome::failed ? 1 : 0;
-    totals.skewed_runs += run.costs.skew_ms > 0 ? 1 : 0;
-    totals.duration_ms += static_cast<double>(run.end_ms - run.start_ms);
-    totals.recoverable_ms += static_cast<double>(run.recoverable_ms);
-    totals.skew_ms += static_cast<double>(run.costs.skew_ms);
-    totals.core_ms += static_cast<double>(run.costs.core_ms);
-    totals.skew_core_ms += static_cast<double>(run.costs.skew_core_ms);
-  }
-  std::vector<FleetTotals> all;
-  all.reserve(groups.size());
-  for (auto& [key, totals] : groups) all.push_back(std::move(totals));
-  if (grouping != Grouping::day) std::ranges::stable_sort(all, std::greater(), &FleetTotals::skew_core_ms);
-  return page_of(std::move(all), paging);
-}
-
+// Only the savings are added up for all remedies. The rest is looked up for those on the page.
 Page<Remedy> list_remedies(Connection& db, const Scope& scope, Paging paging) {
+  const std::string_view table = scope.pipeline ? "findings" : "findings INDEXED BY findings_by_remedy";
+  using Saving = std::pair<std::int64_t, double>;
   const Conditions where = Conditions::of(scope).add("remedy_id NOT NULL");
-  // Beside max(), SQLite takes the other columns from the row that has the maximum.
-  Rows rows = db.query(fmt::format("SELECT count(*) OVER (), rowid, count(*), total(saving_ms) AS saved, max(start_ms)"
-                                   " FROM findings {} {} GROUP BY remedy_id ORDER BY saved DESC, remedy_id",
-                                   scope.pipeline ? "" : "INDEXED BY findings_by_remedy", where.sql()),
-                       where.values());
-  Page<Remedy> page;
-  for (std::int64_t at = 0; rows.next(); ++at) {
-    Remedy remedy;
-    std::int64_t id = 0;
-    rows.into(page.total, id, remedy.findings, remedy.saving_ms);
-    if (at - paging.offset >= paging.limit) break;
-    if (at < paging.offset) continue;
-    remedy.latest = finding_by_id(db, id);
-    page.items.push_back(std::move(remedy));
-  }
-  return page;
+  std::vector<Saving> savings = collect(
+      db.query(fmt::format("SELECT remedy_id, total(saving_ms) FROM {} {} GROUP BY remedy_id", table, where.sql()),
+               where.values()),
+      read_pair<std::int64_t, double>);
+  std::ranges::stable_sort(savings, std::greater(), &Saving::second);
+  return page_of(std::move(savings), paging).with_items([&](const Saving& saving) {
+    const Conditions own = Conditions::of(scope).add("remedy_id = ?", saving.first);
+    // Beside max(), SQLite takes the other columns from the row that has the maximum.
+    const auto [id, count] = *first_of(
+        db.query(fmt::format("SELECT rowid, count(*), max(start_ms) FROM {} {}", table, own.sql()), own.values()),
+        read_pair<std::int64_t, std::int64_t>);
+    return Remedy{finding_by_id(db, id), count, saving.second};
+  });
 }
 
 }  // namespace skewscope

@@ -1,4 +1,4 @@
-// Findings, uneven stages and totals across all runs.
+// Findings, uneven stages and the best fixes, across all runs.
 #pragma once
 
 #include "storage/runs.h"
@@ -29,25 +29,6 @@ constexpr auto stage_sort_fields = std::to_array<SortField>({{"timeSkew", "time_
 
 Page<InRun<StageRow>> list_uneven_stages(Connection& db, const Scope& scope, std::optional<Cause> cause,
                                          Sorting sorting, Paging paging);
-
-enum class Grouping : std::uint8_t { none, day, pipeline, user };
-constexpr std::array<std::string_view, 4> grouping_names = {"none", "day", "pipeline", "user"};
-
-struct FleetTotals {
-  std::string name;  // of the pipeline or user
-  std::int64_t day_ms = 0;
-  std::int64_t runs = 0;
-  std::int64_t failed_runs = 0;
-  std::int64_t skewed_runs = 0;
-  double duration_ms = 0;
-  double recoverable_ms = 0;
-  double skew_ms = 0;
-  double core_ms = 0;
-  double skew_core_ms = 0;
-};
-
-// Days in their order; pipelines and users by the cores that they lost to skew.
-Page<FleetTotals> list_fleet_totals(Connection& db, const Scope& scope, Grouping grouping, Paging paging);
 
 // One change to one pipeline, and what it would have saved in all the runs that called for it.
 struct Remedy {

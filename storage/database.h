@@ -17,6 +17,14 @@ template <class Item>
 struct Page {
   std::int64_t total = 0;
   std::vector<Item> items;
+
+  // The same page, with each item replaced by what complete() makes of it.
+  template <class Complete>
+  auto with_items(const Complete& complete) const {
+    Page<std::invoke_result_t<Complete, const Item&>> page{total};
+    for (const Item& item : items) page.items.push_back(complete(item));
+    return page;
+  }
 };
 
 // Either kind of commit survives a killed process. Only a synced one is sure to survive a power cut.

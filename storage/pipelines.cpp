@@ -13,22 +13,21 @@ void save_outline(Connection& db, std::int64_t run_id, std::string_view pipeline
 }
 
 Page<PipelineRow> list_pipelines(Connection& db, std::string_view text, Paging paging) {
-  Page<PipelineRow> page;
-  Rows rows = db.query(
-      "SELECT count(*) OVER (), pipeline, count(*), max(start_ms) AS latest FROM runs WHERE pipeline != ''"
-      " GROUP BY pipeline HAVING any_contains(?, pipeline) ORDER BY latest DESC",
-      text);
-  for (std::int64_t at = 0; rows.next(); ++at) {
-    PipelineRow row;
-    rows.into(page.total, row.name, row.runs);
-    if (at - paging.offset >= paging.limit) break;
-    if (at < paging.offset) continue;
-    row.latest = *latest_run_of(db, row.name);
-    row.open_incidents =
-        *db.first<std::int64_t>("SELECT count(*) FROM incidents WHERE pipeline = ? AND firing", row.name);
-    page.items.push_back(std::move(row));
-  }
-  return page;
+  // Hops from one pipeline to the next in the index, where GROUP BY would read every run.
+  auto names =
+      collect(db.query("WITH RECURSIVE known (label) AS (SELECT '' UNION ALL SELECT"
+                       " (SELECT min(pipeline) FROM runs WHERE pipeline > label) FROM known WHERE label NOT NULL)"
+                       " SELECT label FROM known WHERE label != '' AND any_contains(?, label)"
+                       " ORDER BY (SELECT max(start_ms) FROM runs WHERE pipeline = label) DESC, label",
+                       text),
+              only_column<std::string>);
+  return page_of(std::move(names), paging).with_items([&](const std::string& name) {
+    PipelineRow row{.name = name};
+    row.runs = *db.first<std::int64_t>("SELECT count(*) FROM runs WHERE pipeline = ?", name);
+    row.latest = *latest_run_of(db, name);
+    row.open_incidents = *db.first<std::int64_t>("SELECT count(*) FROM incidents WHERE pipeline = ? AND firing", name);
+    return row;
+  });
 }
 
 std::vector<Outline> outlines_until(Connection& db, const RunRow& last, std::size_t count) {

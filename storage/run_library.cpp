@@ -5,6 +5,7 @@
 #include "storage/dashboards.h"
 #include "storage/digest/digest.h"
 #include "storage/pipelines.h"
+#include "storage/run_index.h"
 
 namespace skewscope {
 namespace {
@@ -16,6 +17,15 @@ std::shared_ptr<const LoadedRun> with_analysis(Application app, const Thresholds
 }
 
 }  // namespace
+
+// These take a pass over the run's tasks, so they are made before the transaction.
+struct RunLibrary::Derived {
+  explicit Derived(const LoadedRun& run)
+      : outline(encode_outline(outline_of(run.app, run.analysis))), rows(dashboard_rows_of(run.app, run.analysis)) {}
+
+  std::string outline;
+  DashboardRows rows;
+};
 
 RunLibrary::RunLibrary(Database& database, Thresholds thresholds, PipelineNaming naming, std::size_t cache_bytes)
     : database_(database),
@@ -34,7 +44,7 @@ Stored RunLibrary::store(Application app, const StoreOptions& options) {
   if (outcome != Stored::stored) return outcome;
   const Digest digest = encode_digest(app);
   const auto run = with_analysis(std::move(app), thresholds_);
-  const std::string outline = encode_outline(outline_of(run->app, run->analysis));
+  const Derived derived(*run);
 
   RunVersion version;
   database_.write(
@@ -42,7 +52,7 @@ Stored RunLibrary::store(Application app, const StoreOptions& options) {
         outcome = decide(db, run->app);
         if (outcome != Stored::stored) return;
         version = save_facts(db, run->app, digest.bytes);
-        save_derived(db, version.run_id, *run, outline);
+        save_derived(db, version.run_id, *run, derived);
         if (options.on_stored) options.on_stored(db, version.run_id, *run);
       },
       options.commit);
@@ -59,11 +69,12 @@ void RunLibrary::cache(RunVersion version, std::shared_ptr<const LoadedRun> run,
   cache_.put(version.run_id, std::make_shared<CachedRun>(CachedRun{version.revision, std::move(run)}), bytes);
 }
 
-void RunLibrary::save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run,
-                              std::string_view outline) const {
-  save_outline(db, run_id, naming_.pipeline_of(run.app), outline);
+void RunLibrary::save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run, const Derived& derived) const {
+  unindex_run(db, run_id);
+  save_outline(db, run_id, naming_.pipeline_of(run.app), derived.outline);
   save_analysis(db, run_id, run.analysis, fingerprint_);
-  save_dashboard_rows(db, run_id, dashboard_rows_of(run.app, run.analysis));
+  save_dashboard_rows(db, run_id, derived.rows);
+  index_run(db, run_id);
 }
 
 RunRow RunLibrary::find(std::string_view app_id, std::optional<std::string_view> attempt_id) {
@@ -93,11 +104,11 @@ std::int64_t RunLibrary::refresh_stale(const std::stop_token& stop,
     if (!row) continue;
     try {
       const auto run = load(row->version);
-      const std::string outline = encode_outline(outline_of(run->app, run->analysis));
+      const Derived derived(*run);
       database_.write(
           [&](Connection& db) {
             const auto current = find_run(db, run_id);
-            if (current && current->version == row->version) save_derived(db, run_id, *run, outline);
+            if (current && current->version == row->version) save_derived(db, run_id, *run, derived);
           },
           Commit::unsynced);
       ++refreshed;

@@ -46,6 +46,8 @@ class RunLibrary {
                              const std::function<void(const RunRow&, const Error&)>& on_error);
 
  private:
+  struct Derived;
+
   // By run and not by version, so that a growing run's earlier states do not push other runs out.
   struct CachedRun {
     std::int64_t revision = 0;
@@ -54,7 +56,7 @@ class RunLibrary {
 
   std::shared_ptr<const LoadedRun> cached(RunVersion version);
   void cache(RunVersion version, std::shared_ptr<const LoadedRun> run, std::size_t bytes);
-  void save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run, std::string_view outline) const;
+  void save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run, const Derived& derived) const;
 
   Database& database_;
   Thresholds thresholds_;

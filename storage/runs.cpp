@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/error.h"
+#include "storage/run_index.h"
 
 namespace skewscope {
 namespace {
@@ -25,6 +26,10 @@ RunRow read_run_row(Rows& rows) {
   return row;
 }
 
+void unindex_if_stored(Connection& db, const RunName& run) {
+  if (const auto stored = find_run(db, run.app_id, run.attempt_id)) unindex_run(db, stored->version.run_id);
+}
+
 }  // namespace
 
 Page<RunRow> list_runs(Connection& db, const RunFilter& filter, Paging paging) {
@@ -32,18 +37,18 @@ Page<RunRow> list_runs(Connection& db, const RunFilter& filter, Paging paging) {
       Conditions::of(filter.scope).add_if_set("outcome = ?", filter.outcome).add_if_set("cause = ?", filter.cause);
   const std::string order = order_by(run_sort_fields, filter.sorting);
   const auto read = [&](std::int64_t run_id) { return *find_run(db, run_id); };
-  if (filter.text.value_or("").empty()) return page_of(db, "runs", where, order, paging, read);
+  const std::string text = filter.text.value_or("");
+  if (text.empty()) return page_of(db, "runs", where, order, paging, read);
 
-  // No index helps a search, so the rows are read once, in their stored order. Few matches are then sorted by
-  // themselves. Many fill a page soon after the start of the order.
+  // Few matches are sorted by themselves. Many fill a page soon after the start of the order.
   constexpr std::size_t max_sorted_matches = 5000;
-  where.add("any_contains(?, name, app_id, user, verdict)", *filter.text);
-  const auto matches = collect(db.query(fmt::format("SELECT run_id FROM runs {}", where.sql()), where.values()),
-                               only_column<std::int64_t>);
-  if (matches.size() <= max_sorted_matches)
-    where =
-        Conditions().add("run_id IN (SELECT value FROM json_each(?))", fmt::format("[{}]", fmt::join(matches, ",")));
-  return {std::ssize(matches), items_of(db, "runs", where, order, paging, read)};
+  const auto matches = runs_containing(db, text);
+  const bool only_searched = where.sql().empty();
+  if (matches && matches->size() <= max_sorted_matches)
+    where.add("run_id IN (SELECT value FROM json_each(?))", fmt::format("[{}]", fmt::join(*matches, ",")));
+  else where.add("any_contains(?, name, app_id, user, verdict)", text);
+  if (matches && only_searched) return {std::ssize(*matches), items_of(db, "runs", where, order, paging, read)};
+  return page_of(db, "runs", where, order, paging, read);
 }
 
 std::optional<RunRow> find_run(Connection& db, std::string_view app_id, std::optional<std::string_view> attempt_id) {
@@ -87,6 +92,7 @@ bool improves_on_stored(Connection& db, const Application& app) {
 
 RunVersion save_facts(Connection& db, const Application& app, std::string_view digest) {
   const RunName run = RunName::of(app);
+  unindex_if_stored(db, run);
   db.run(
       "INSERT INTO runs (app_id, attempt_id, name, user, spark_version, completed, event_count, start_ms, end_ms,"
       " stored_ms) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
@@ -118,6 +124,7 @@ std::vector<std::int64_t> stale_run_ids(Connection& db, std::string_view fingerp
 }
 
 void delete_run(Connection& db, const RunName& run) {
+  unindex_if_stored(db, run);
   db.run("DELETE FROM runs WHERE app_id = ? AND attempt_id = ?", run.app_id, run.attempt_id);
   db.run("REPLACE INTO deleted_runs VALUES (?, ?)", run.app_id, run.attempt_id);
 }

@@ -119,6 +119,13 @@ T only_column(Rows& rows) {
   return value;
 }
 
+template <class First, class Second>
+std::pair<First, Second> read_pair(Rows& rows) {
+  std::pair<First, Second> pair;
+  rows.into(pair.first, pair.second);
+  return pair;
+}
+
 template <class ReadRow>
 auto collect(Rows rows, const ReadRow& read_row) {
   std::vector<decltype(read_row(rows))> all;

@@ -5,6 +5,7 @@
 #include "server/api/routes.h"
 #include "storage/dashboards.h"
 #include "storage/pipelines.h"
+#include "storage/run_index.h"
 
 namespace skewscope {
 namespace {

@@ -13,7 +13,8 @@ TEST_CASE("a new database is in WAL mode, has only STRICT tables, and opens agai
   for (int opening = 0; opening < 2; ++opening) {
     Database(folder.path() / "history.db").read([](Connection& db) {
       CHECK(db.first<std::string>("PRAGMA journal_mode") == "wal");
-      CHECK(db.first<std::string>("SELECT name FROM pragma_table_list WHERE NOT strict AND name NOT LIKE 'sqlite%'") ==
+      CHECK(db.first<std::string>(
+                "SELECT name FROM pragma_table_list WHERE type = 'table' AND NOT strict AND name NOT LIKE 'sqlite%'") ==
             std::nullopt);
       CHECK(db.first<int>("PRAGMA user_version") ==
             std::ranges::distance(std::filesystem::directory_iterator(source_dir() / "storage/migrations")));

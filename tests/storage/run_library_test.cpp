@@ -60,11 +60,11 @@ TEST_CASE_FIXTURE(StoredRuns, "rows made under other rules are made again, and a
   CHECK(library.refresh_stale({}, note) == 0);
 
   database.write([](Connection& db) {
-    db.run("UPDATE runs SET fingerprint = 'older', verdict = 'stale'");
+    db.run("UPDATE runs SET fingerprint = 'older', cause = NULL");
     db.run("UPDATE run_facts SET digest = x'00' WHERE run_id = 2");
   });
   CHECK(RunLibrary(database, {}, {}, 0).refresh_stale({}, note) == 1);
-  CHECK(library.find(app.id).verdict == analyze(app).verdict);
+  CHECK(library.find(app.id).cause == Cause::hot_key);
   CHECK(damaged == std::vector{load_run("nightly-1").id});
 }
 
