@@ -1,12 +1,12 @@
 // One libcurl request, with what all of Skewscope's have in common.
 #pragma once
 
-#include <curl/curl.h>
-
 #include <array>
 #include <memory>
 #include <string>
 #include <vector>
+
+#include "sources/http/libcurl.h"
 
 namespace skewscope {
 
@@ -16,7 +16,7 @@ class CurlList {
   curl_slist* get() const { return list_.get(); }
 
  private:
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> list_{nullptr, &curl_slist_free_all};
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> list_{nullptr, libcurl().curl_slist_free_all};
 };
 
 // Redirects are not followed, so a request and its credentials go only where the operator said.
@@ -30,13 +30,13 @@ class Transfer {
 
   template <class Value>
   void set(CURLoption option, Value value) {
-    curl_easy_setopt(handle(), option, value);
+    libcurl().curl_easy_setopt(handle(), option, value);
   }
 
   template <class Value>
   Value get(CURLINFO info) const {
     Value value{};
-    curl_easy_getinfo(handle(), info, &value);
+    libcurl().curl_easy_getinfo(handle(), info, &value);
     return value;
   }
 

@@ -1,1 +1,1 @@
-add_doctest_folder(PkgConfig::codecs simdjson::simdjson)
+add_doctest_folder(PkgConfig::archive PkgConfig::codecs simdjson::simdjson)

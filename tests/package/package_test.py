@@ -114,7 +114,8 @@ class Installing(unittest.TestCase):
         output("tar", "-xf", tarball, "--strip-components=1", "-C", folder)
         self.assert_works(folder / "skewscope")
 
-        libraries = re.findall(r"(/\S+) \(", output("ldd", folder / "skewscope"))
+        loaded = output("env", "LD_PRELOAD=libarchive.so.13 libcurl.so.4", "ldd", folder / "skewscope")
+        libraries = re.findall(r"(/\S+) \(", loaded)
         outside = [library for library in libraries if not library.startswith(str(folder))]
         self.assertGreater(len(libraries), len(outside))
         self.assertEqual([library for library in outside if not GLIBC.search(library)], [])

@@ -19,11 +19,11 @@ struct Ran {
 };
 
 // In fixtures/labelled.
-Ran skewscope(const std::string& arguments) {
+Ran skewscope(const std::string& arguments, const std::string& before = "") {
   const ScratchFolder scratch;
   const int status =
-      std::system(fmt::format("cd '{0}' && '{1}' > '{2}/out' 2> '{2}/errors' {3}", fixture("labelled").native(),
-                              executable().native(), scratch.path().native(), arguments)
+      std::system(fmt::format("cd '{0}' && {4} '{1}' > '{2}/out' 2> '{2}/errors' {3}", fixture("labelled").native(),
+                              executable().native(), scratch.path().native(), arguments, before)
                       .c_str());
   return {WEXITSTATUS(status), read_file(scratch.path() / "out"), read_file(scratch.path() / "errors")};
 }
@@ -39,6 +39,17 @@ TEST_CASE("a finding alone is no failure, and a pipe gets no colour") {
   CHECK(skewscope("analyze - < null-key.zstd").out == ran.out);
   CHECK(contains(skewscope("analyze --language sql null-key.zstd").out, "UNION ALL"));
 }
+
+// A sanitizer cannot start within a limit on address space.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+TEST_CASE("a log that needs more memory than there is fails alone") {
+  const Ran ran = skewscope("analyze --threads 1 - null-key.zstd",
+                            R"(ulimit -v 150000 && seq -f '{"Event":"SparkListenerJobEnd","Job ID":%.0f}' 9000000 |)");
+  CHECK(ran.status == 2);
+  CHECK(contains(ran.errors, "needs more memory"));
+  CHECK(contains(ran.out, "where NULL lands"));
+}
+#endif
 
 TEST_CASE("--fail-on") {
   CHECK(skewscope("analyze --fail-on skew null-key.zstd").status == 1);
