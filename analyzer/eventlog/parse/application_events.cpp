@@ -6,7 +6,7 @@ namespace skewscope {
 using json::Key;
 using json::Value;
 
-void read_event(json::Document& line, event::LogStart& start) {
+void read_event(const json::Value& line, event::LogStart& start) {
   json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Spark Version") start.spark_version = json::text(value);
     else if (key == "SparkContext Id") start.context_id = json::integer(value).value_or(0);
@@ -14,7 +14,7 @@ void read_event(json::Document& line, event::LogStart& start) {
   });
 }
 
-void read_event(json::Document& line, event::ApplicationStart& start) {
+void read_event(const json::Value& line, event::ApplicationStart& start) {
   json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "App ID") start.id = json::text(value);
     else if (key == "App Attempt ID") start.attempt_id = json::optional_text(value);
@@ -24,14 +24,14 @@ void read_event(json::Document& line, event::ApplicationStart& start) {
   });
 }
 
-void read_event(json::Document& line, event::ApplicationEnd& end) {
+void read_event(const json::Value& line, event::ApplicationEnd& end) {
   json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Timestamp") end.time_ms = json::timestamp(value).value_or(0);
     else if (key == "ExitCode") end.exit_code = json::small_integer(value);
   });
 }
 
-void read_event(json::Document& line, event::Environment& environment) {
+void read_event(const json::Value& line, event::Environment& environment) {
   json::each_event_field(line, [&](Key key, Value& value) {
     for (const char* section : {"Spark Properties", "JVM Information", "Hadoop Properties", "System Properties",
                                 "Metrics Properties", "Classpath Entries"}) {
@@ -40,7 +40,7 @@ void read_event(json::Document& line, event::Environment& environment) {
   });
 }
 
-void read_event(json::Document& line, event::ResourceProfile& profile) {
+void read_event(const json::Value& line, event::ResourceProfile& profile) {
   const auto read_cpus = [&](Key resource, Value& request) {
     if (resource != "cpus") return;
     json::each_field(request, [&](Key key, Value& value) {
@@ -53,7 +53,7 @@ void read_event(json::Document& line, event::ResourceProfile& profile) {
   });
 }
 
-void read_event(json::Document& line, event::ExecutorAdded& executor) {
+void read_event(const json::Value& line, event::ExecutorAdded& executor) {
   const auto read_info = [&](Key key, Value& value) {
     if (key == "Host") executor.host = json::text(value);
     else if (key == "Total Cores") executor.cores = json::small_integer(value).value_or(0);
@@ -66,7 +66,7 @@ void read_event(json::Document& line, event::ExecutorAdded& executor) {
   });
 }
 
-void read_event(json::Document& line, event::ExecutorRemoved& executor) {
+void read_event(const json::Value& line, event::ExecutorRemoved& executor) {
   json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Executor ID") executor.id = json::text(value);
     else if (key == "Timestamp") executor.time_ms = json::timestamp(value).value_or(0);
@@ -74,7 +74,7 @@ void read_event(json::Document& line, event::ExecutorRemoved& executor) {
   });
 }
 
-void read_event(json::Document& line, event::BlockManagerAdded& manager) {
+void read_event(const json::Value& line, event::BlockManagerAdded& manager) {
   const auto read_address = [&](Key key, Value& value) {
     if (key == "Executor ID") manager.executor_id = json::text(value);
     else if (key == "Host") manager.host = json::text(value);

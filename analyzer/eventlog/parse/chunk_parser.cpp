@@ -13,7 +13,7 @@ namespace {
 static_assert(chunk_padding >= simdjson::SIMDJSON_PADDING);
 
 template <class Record>
-void append_event(json::Document& document, std::string_view line, ParsedChunk& chunk) {
+void append_event(const json::Value& document, std::string_view line, ParsedChunk& chunk) {
   auto& record = std::get<Record>(chunk.events.emplace_back(std::in_place_type<Record>));
   if constexpr (requires { read_event(document, record, chunk.arena); }) read_event(document, record, chunk.arena);
   else read_event(document, record);
@@ -22,7 +22,7 @@ void append_event(json::Document& document, std::string_view line, ParsedChunk& 
 
 struct EventType {
   std::string_view name;
-  void (*append)(json::Document&, std::string_view, ParsedChunk&);
+  void (*append)(const json::Value&, std::string_view, ParsedChunk&);
 };
 
 constexpr auto event_types = std::to_array<EventType>({
@@ -48,6 +48,14 @@ constexpr auto event_types = std::to_array<EventType>({
     {"SparkListenerLogStart", append_event<event::LogStart>},
     {"DBCEventLoggingListenerMetadata", append_event<event::LogStart>},
 });
+
+std::string_view event_name(json::Value line) {
+  json::Fields fields;
+  for (bool more = fields.first(line); more; more = fields.next(line)) {
+    if (fields.read_key(line) == "Event") return json::required(json::optional_text(line));
+  }
+  json::throw_malformed();
+}
 
 std::string_view trimmed_line(std::string_view line) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
@@ -92,22 +100,25 @@ class ChunkParser::Lines {
     return parse_line(line.substr(joint), chunk) && first_is_whole;
   }
 
-  // On-Demand validates as it goes, so an event is kept only once its whole line has been walked.
+  // The structure is checked on the way, so an event is kept only once its whole line has been walked.
   bool parse_line(std::string_view line, ParsedChunk& chunk) {
     if (!line.starts_with('{') || !line.ends_with('}')) return false;
     const std::size_t events_before = chunk.events.size();
     try {
-      json::Document document;
-      auto error = parser_.iterate(line, line.size() + chunk_padding).get(document);
+      json::IndexedLine indexed;
+      const auto index = [&](std::string_view text) {
+        return parser_.iterate(text, text.size() + chunk_padding)
+            .get(static_cast<simdjson::ondemand::document&>(indexed));
+      };
+      simdjson::error_code error = index(line);
       const bool needs_repair = error == simdjson::UTF8_ERROR;
       if (needs_repair) {
-        repaired_ = valid_utf8(line);
-        repaired_.append(chunk_padding, '\n');
-        error = parser_.iterate(repaired_.data(), repaired_.size() - chunk_padding, repaired_.size()).get(document);
+        repaired_ = valid_utf8(line).append(chunk_padding, '\n');
+        error = index({repaired_.data(), repaired_.size() - chunk_padding});
       }
       if (error == simdjson::MEMALLOC) throw std::bad_alloc();
       if (error != simdjson::SUCCESS) return false;
-      read_document(document, line, chunk);
+      read_document({needs_repair ? repaired_.data() : line.data(), indexed}, line, chunk);
       if (needs_repair) chunk.invalid_utf8.add(chunk.lines);
       return true;
     } catch (const simdjson::simdjson_error&) {
@@ -116,11 +127,8 @@ class ChunkParser::Lines {
     }
   }
 
-  static void read_document(json::Document& document, std::string_view line, ParsedChunk& chunk) {
-    json::Object object = document.get_object();
-    const std::string_view name = object.find_field("Event").get_string();
-    const auto* const type = std::ranges::find(event_types, name, &EventType::name);
-    document.rewind();
+  static void read_document(const json::Value& document, std::string_view line, ParsedChunk& chunk) {
+    const auto* const type = std::ranges::find(event_types, event_name(document), &EventType::name);
     if (type != event_types.end()) type->append(document, line, chunk);
     else json::each_event_field(document, [](json::Key, json::Value&) {});
   }

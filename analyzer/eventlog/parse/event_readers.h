@@ -7,27 +7,27 @@
 
 namespace skewscope {
 
-void read_event(json::Document& line, event::TaskStart& task, Arena& arena);
-void read_event(json::Document& line, event::TaskEnd& task, Arena& arena);
-void read_event(json::Document& line, event::ExecutorMetrics& metrics);
+void read_event(const json::Value& line, event::TaskStart& task, Arena& arena);
+void read_event(const json::Value& line, event::TaskEnd& task, Arena& arena);
+void read_event(const json::Value& line, event::ExecutorMetrics& metrics);
 
-void read_event(json::Document& line, event::LogStart& start);
-void read_event(json::Document& line, event::ApplicationStart& start);
-void read_event(json::Document& line, event::ApplicationEnd& end);
-void read_event(json::Document& line, event::Environment& environment);
-void read_event(json::Document& line, event::ResourceProfile& profile);
-void read_event(json::Document& line, event::ExecutorAdded& executor);
-void read_event(json::Document& line, event::ExecutorRemoved& executor);
-void read_event(json::Document& line, event::BlockManagerAdded& manager);
+void read_event(const json::Value& line, event::LogStart& start);
+void read_event(const json::Value& line, event::ApplicationStart& start);
+void read_event(const json::Value& line, event::ApplicationEnd& end);
+void read_event(const json::Value& line, event::Environment& environment);
+void read_event(const json::Value& line, event::ResourceProfile& profile);
+void read_event(const json::Value& line, event::ExecutorAdded& executor);
+void read_event(const json::Value& line, event::ExecutorRemoved& executor);
+void read_event(const json::Value& line, event::BlockManagerAdded& manager);
 
-void read_event(json::Document& line, event::JobStart& job);
-void read_event(json::Document& line, event::JobEnd& job);
-void read_event(json::Document& line, event::StageSubmitted& stage);
-void read_event(json::Document& line, event::StageCompleted& stage);
+void read_event(const json::Value& line, event::JobStart& job);
+void read_event(const json::Value& line, event::JobEnd& job);
+void read_event(const json::Value& line, event::StageSubmitted& stage);
+void read_event(const json::Value& line, event::StageCompleted& stage);
 
-void read_event(json::Document& line, event::QueryStart& query);
-void read_event(json::Document& line, event::PlanUpdate& update);
-void read_event(json::Document& line, event::QueryEnd& query);
-void read_event(json::Document& line, event::DriverUpdates& driver);
+void read_event(const json::Value& line, event::QueryStart& query);
+void read_event(const json::Value& line, event::PlanUpdate& update);
+void read_event(const json::Value& line, event::QueryEnd& query);
+void read_event(const json::Value& line, event::DriverUpdates& driver);
 
 }  // namespace skewscope

@@ -55,9 +55,7 @@ event::RddInfo read_rdd(Value& object) {
 
 event::Properties read_properties(Value& object, bool with_settings) {
   event::Properties properties;
-  json::each_member(object, [&](json::Field& field) {
-    const Key key(field);
-    Value& value = field.value();
+  json::each_field(object, [&](Key key, Value& value) {
     if (key == "spark.sql.execution.id") properties.query_id = parse_integer(json::text(value));
     else if (key == "spark.app.id") properties.application_id = json::text(value);
     else if (key == "spark.app.name") properties.application_name = json::text(value);
@@ -67,14 +65,14 @@ event::Properties read_properties(Value& object, bool with_settings) {
     else if (key == "spark.scheduler.pool") properties.pool = json::text(value);
     else if (key == "sql.streaming.queryId" || key == "spark.streaming.internal.batchTime") properties.streaming = true;
     else if (with_settings && key.starts_with("spark.sql.") && !key.starts_with("spark.sql.execution."))
-      json::add_setting(field, properties.sql_settings);
+      json::add_setting(key, value, properties.sql_settings);
   });
   return properties;
 }
 
 }  // namespace
 
-void read_event(json::Document& line, event::JobStart& job) {
+void read_event(const json::Value& line, event::JobStart& job) {
   std::optional<std::int32_t> id;
   json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Job ID") id = json::small_integer(value);
@@ -87,7 +85,7 @@ void read_event(json::Document& line, event::JobStart& job) {
   job.id = json::required(id);
 }
 
-void read_event(json::Document& line, event::JobEnd& job) {
+void read_event(const json::Value& line, event::JobEnd& job) {
   std::optional<std::int32_t> id;
   const auto read_exception = [&](Key key, Value& value) {
     if (key == "Message") job.error = json::text(value);
@@ -104,7 +102,7 @@ void read_event(json::Document& line, event::JobEnd& job) {
   job.id = json::required(id);
 }
 
-void read_event(json::Document& line, event::StageSubmitted& stage) {
+void read_event(const json::Value& line, event::StageSubmitted& stage) {
   std::optional<event::StageInfo> info;
   json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Stage Info") info = read_stage_info(value);
@@ -113,7 +111,7 @@ void read_event(json::Document& line, event::StageSubmitted& stage) {
   stage.info = json::required(std::move(info));
 }
 
-void read_event(json::Document& line, event::StageCompleted& stage) {
+void read_event(const json::Value& line, event::StageCompleted& stage) {
   event::StageSubmitted same_shape;
   read_event(line, same_shape);
   stage.info = std::move(same_shape.info);

@@ -1,43 +1,18 @@
-// Reading one JSON value with simdjson On-Demand. Objects are walked once, in whatever order their keys come.
-// Broken structure throws; a value of the wrong type reads as absent.
+// Reading the JSON value at a cursor. Objects are walked once, in whatever order their keys come.
+// Broken structure throws; a value of the wrong type reads as absent, and stays unread.
 #pragma once
 
-#include <simdjson.h>
-
 #include <cmath>
-#include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "analyzer/eventlog/parse/json_cursor.h"
 #include "analyzer/model/settings.h"
 
 namespace skewscope::json {
 
-using Document = simdjson::ondemand::document;
-using Value = simdjson::ondemand::value;
-using Object = simdjson::ondemand::object;
-using Field = simdjson::ondemand::field;
-
-// A key as it stands in the input. Spark's keys need no escapes, so they compare without being decoded.
-class Key {
- public:
-  explicit Key(const Field& field) : raw_(field.key().raw()) {}
-
-  // The input is padded by more than the longest name.
-  bool operator==(std::string_view name) const {
-    return std::memcmp(raw_, name.data(), name.size()) == 0 && raw_[name.size()] == '"';
-  }
-  bool starts_with(std::string_view prefix) const { return std::memcmp(raw_, prefix.data(), prefix.size()) == 0; }
-  const char* raw() const { return raw_; }
-
- private:
-  const char* raw_;
-};
-
-[[noreturn]] inline void throw_malformed() { throw simdjson::simdjson_error(simdjson::TAPE_ERROR); }
+using Value = Cursor;
 
 template <class T>
 T required(std::optional<T> value) {
@@ -45,59 +20,25 @@ T required(std::optional<T> value) {
   return *std::move(value);
 }
 
-// Whether the value was of the wanted type.
-inline bool is_present(simdjson::error_code error) {
-  if (error != simdjson::SUCCESS && error != simdjson::INCORRECT_TYPE) throw_malformed();
-  return error == simdjson::SUCCESS;
+template <class Visit>
+void each_field(Value& object, const Visit& visit) {
+  Fields fields;
+  for (bool more = fields.first(object); more; more = fields.next(object)) visit(fields.read_key(object), object);
 }
 
-// Looks on from the last field found, and wraps around.
-inline bool find(Object& object, std::string_view key, Value& value) {
-  const simdjson::error_code error = object.find_field_unordered(key).get(value);
-  if (error != simdjson::SUCCESS && error != simdjson::NO_SUCH_FIELD) throw_malformed();
-  return error == simdjson::SUCCESS;
+// Visits the fields of a line's one object, and throws if anything follows it. The cursor is a local copy, so that a
+// caller marked [[gnu::flatten]] keeps it in registers.
+template <class Visit>
+void each_event_field(Value line, const Visit& visit) {
+  each_field(line, visit);
+  if (!line.is_past_line()) throw_malformed();
 }
 
 template <class Visit>
-void each_member(Object& object, const Visit& visit) {
-  for (auto next : object) {
-    Field field = std::move(next).take_value();
-    visit(field);
-  }
+void each_element(Value& array, const Visit& visit) {
+  Elements elements;
+  for (bool more = elements.first(array); more; more = elements.next(array)) visit(array);
 }
-
-template <class Visit>
-void each_member(Value& value, const Visit& visit) {
-  Object object;
-  if (is_present(value.get_object().get(object))) each_member(object, visit);
-}
-
-template <class Container, class Visit>
-void each_field(Container& container, const Visit& visit) {
-  each_member(container, [&](Field& field) { visit(Key(field), field.value()); });
-}
-
-// Visits the fields of a line's one object, and throws if anything follows it. The parser's position lives in the
-// document: in a local one, a caller marked [[gnu::flatten]] keeps it in registers.
-template <class Visit>
-void each_event_field(Document& line, const Visit& visit) {
-  Document document = std::move(line);
-  Object object = document.get_object();
-  each_field(object, visit);
-  if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) throw_malformed();
-}
-
-template <class Visit>
-void each_element(Value& value, const Visit& visit) {
-  simdjson::ondemand::array array;
-  if (!is_present(value.get_array().get(array))) return;
-  for (auto next : array) {
-    Value element = next.value();
-    visit(element);
-  }
-}
-
-inline char first_byte(Value& value) { return *value.raw_json_token().data(); }
 
 // Out of line, and given only the token, so that the common case stays small and keeps its registers.
 [[gnu::noinline, gnu::cold]] inline std::optional<std::int64_t> rounded_real(std::string_view token) {
@@ -106,12 +47,38 @@ inline char first_byte(Value& value) { return *value.raw_json_token().data(); }
   return real && std::abs(*real) < max_real ? std::optional(std::llround(*real)) : std::nullopt;
 }
 
+// Up to eight digits, all at once: a loop over them would mispredict its end. Negative for anything else.
+inline std::int64_t short_integer(std::string_view digits) {
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  std::uint64_t word = 0;
+  if (digits.size() - 1 >= sizeof word) return -1;
+  std::memcpy(&word, digits.data(), sizeof word);
+  word = (word ^ ('0' * each_byte)) << (8 * (sizeof word - digits.size()));
+  if (((word | (word + ((0x80 - 10) * each_byte))) & (0x80 * each_byte)) != 0) return -1;
+  word = ((word * 10) + (word >> 8)) & 0x00FF00FF00FF00FF;
+  word = ((word * 100) + (word >> 16)) & 0x0000FFFF0000FFFF;
+  return static_cast<std::uint32_t>((word * 10'000) + (word >> 32));
+}
+
 // Also takes 12.0 and 1.7e12, as tools that re-serialise JSON write them.
 inline std::optional<std::int64_t> integer(Value& value) {
-  std::int64_t whole = 0;
-  if (value.get_int64().get(whole) == simdjson::SUCCESS) [[likely]]
-    return whole;
-  return rounded_real(value.raw_json_token());
+  const auto* const digits = reinterpret_cast<const std::uint8_t*>(value.raw());
+  std::int64_t whole = short_integer(value.token());
+  if (whole < 0 && simdjson::builtin::numberparsing::parse_integer(digits).get(whole) != simdjson::SUCCESS) [[unlikely]]
+    return rounded_real(value.token());
+  value.step();
+  return whole;
+}
+
+// Such as "42".
+inline std::optional<std::int64_t> quoted_integer(Value& value) {
+  const auto* const quote = reinterpret_cast<const std::uint8_t*>(value.raw());
+  if (*quote != '"') return std::nullopt;
+  std::int64_t whole = short_integer({value.raw() + 1, value.token().size() - 2});
+  if (whole < 0 && simdjson::builtin::numberparsing::parse_integer_in_string(quote).get(whole) != simdjson::SUCCESS)
+    return std::nullopt;
+  value.step();
+  return whole;
 }
 
 inline std::optional<std::int32_t> small_integer(Value& value) {
@@ -127,19 +94,17 @@ inline std::optional<std::int64_t> timestamp(Value& value) {
   return time_ms && *time_ms >= 0 && *time_ms < max_ms ? time_ms : std::nullopt;
 }
 
-inline bool boolean(Value& value) {
-  bool flag = false;
-  return value.get_bool().get(flag) == simdjson::SUCCESS && flag;
-}
+inline bool boolean(const Value& value) { return value.token().starts_with("true"); }
 
 // Valid until the next line is parsed.
 inline std::optional<std::string_view> optional_text(Value& value) {
-  const std::string_view token = value.raw_json_token();
-  std::string_view decoded;
-  const simdjson::error_code error = value.get_string().get(decoded);
+  if (value.first_byte() != '"') return std::nullopt;
+  const std::string_view token = value.token();
+  std::string_view text = token.substr(1, token.rfind('"') - 1);
   // Java strings may hold half a surrogate pair. Keeping the escapes is better than losing the event.
-  if (error == simdjson::STRING_ERROR) return token.substr(1, token.rfind('"') - 1);
-  return is_present(error) ? std::optional(decoded) : std::nullopt;
+  if (text.find('\\') != std::string_view::npos) std::ignore = value.unescaped().get(text);
+  value.step();
+  return text;
 }
 
 inline std::string_view text(Value& value) { return optional_text(value).value_or(std::string_view()); }
@@ -150,14 +115,14 @@ inline std::vector<std::int32_t> small_integers(Value& value) {
   return all;
 }
 
-inline void add_setting(Field& field, Settings& settings) {
-  std::string_view key;
-  if (field.unescaped_key().get(key) == simdjson::SUCCESS) settings.emplace(key, text(field.value()));
+inline void add_setting(Key key, Value& value, Settings& settings) {
+  Value name = key.as_value();
+  settings.emplace_hint(settings.end(), text(name), text(value));
 }
 
-inline Settings settings(Value& value) {
+inline Settings settings(Value& object) {
   Settings all;
-  each_member(value, [&](Field& field) { add_setting(field, all); });
+  each_field(object, [&](Key key, Value& value) { add_setting(key, value, all); });
   return all;
 }
 

@@ -15,61 +15,48 @@ using json::Value;
 class PlanReader {
  public:
   [[gnu::flatten]] Plan read(Value& root) && {
-    open_node(root, no_node);
+    Value cursor = root;
+    open_node(cursor, no_node);
     while (!open_.empty()) {
-      if (open_.back().in_children) next_child();
-      else next_field();
+      if (open_.back().in_children) next_child(cursor);
+      else next_field(cursor);
     }
+    root = cursor;
     return std::move(plan_);
   }
 
  private:
-  // An iterator moves on only once everything inside its current value has been read.
-  template <class Iterator>
-  struct Cursor {
-    Iterator at;
-    Iterator end;
-    bool started = false;
-
-    bool advance() {
-      if (std::exchange(started, true)) ++at;
-      return at != end;
-    }
-  };
-
   struct OpenNode {
     NodeId id = no_node;
-    Cursor<simdjson::ondemand::object_iterator> fields;
-    Cursor<simdjson::ondemand::array_iterator> children;
+    json::Fields fields;
+    json::Elements children;
+    bool has_field = false;  // whether its first has been reached
+    bool has_child = false;
     bool in_children = false;
   };
 
-  void open_node(Value& value, NodeId parent) {
-    json::Object object;
-    if (!json::is_present(value.get_object().get(object))) return;
+  void open_node(const Value& value, NodeId parent) {
+    if (value.first_byte() != '{') return;
     // No real plan comes near this, and an empty object costs far more here than in the log.
     constexpr NodeId max_nodes = 2'000'000;
     const NodeId id = plan_.size();
     if (id == max_nodes) json::throw_malformed();
     plan_.nodes.emplace_back().parent = parent;
     if (parent != no_node) plan_.nodes[static_cast<std::size_t>(parent)].children.push_back(id);
-    open_.push_back({.id = id, .fields = {object.begin().value(), object.end().value()}});
+    open_.push_back({.id = id});
   }
 
-  void next_child() {
+  void next_child(Value& value) {
     OpenNode& open = open_.back();
-    open.in_children = open.children.advance();
-    if (!open.in_children) return;
-    Value child = (*open.children.at).value();
-    open_node(child, open.id);
+    open.in_children = open.has_child = open.has_child ? open.children.next(value) : open.children.first(value);
+    if (open.in_children) open_node(value, open.id);
   }
 
-  void next_field() {
+  void next_field(Value& value) {
     OpenNode& open = open_.back();
-    if (!open.fields.advance()) return open_.pop_back();
-    json::Field field = (*open.fields.at).take_value();
-    const Key key(field);
-    Value& value = field.value();
+    open.has_field = open.has_field ? open.fields.next(value) : open.fields.first(value);
+    if (!open.has_field) return open_.pop_back();
+    const Key key = open.fields.read_key(value);
     PlanNode& node = plan_.nodes[static_cast<std::size_t>(open.id)];
     if (key == "nodeName") {
       node.name = json::text(value);
@@ -83,9 +70,7 @@ class PlanReader {
       json::each_element(value, [&](Value& metric) { read_metric(metric); });
       node.metrics = metrics_;
     } else if (key == "children") {
-      simdjson::ondemand::array array;
-      open.in_children = json::is_present(value.get_array().get(array));
-      if (open.in_children) open.children = {array.begin().value(), array.end().value()};
+      open.in_children = true;
     }
   }
 
@@ -116,7 +101,7 @@ class PlanReader {
 
 // Reads the execution id, which every SQL event must have, and passes the other fields on.
 template <class Visit>
-std::int64_t read_query_fields(json::Document& line, const Visit& visit) {
+std::int64_t read_query_fields(const json::Value& line, const Visit& visit) {
   std::optional<std::int64_t> id;
   json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "executionId") id = json::integer(value);
@@ -132,7 +117,7 @@ void read_plan_field(Key key, Value& value, event::PlanUpdate& update) {
 
 }  // namespace
 
-void read_event(json::Document& line, event::QueryStart& query) {
+void read_event(const json::Value& line, event::QueryStart& query) {
   query.first_plan.query_id = read_query_fields(line, [&](Key key, Value& value) {
     if (key == "rootExecutionId") query.root_id = json::integer(value);
     else if (key == "description") query.description = json::text(value);
@@ -143,18 +128,18 @@ void read_event(json::Document& line, event::QueryStart& query) {
   });
 }
 
-void read_event(json::Document& line, event::PlanUpdate& update) {
+void read_event(const json::Value& line, event::PlanUpdate& update) {
   update.query_id = read_query_fields(line, [&](Key key, Value& value) { read_plan_field(key, value, update); });
 }
 
-void read_event(json::Document& line, event::QueryEnd& query) {
+void read_event(const json::Value& line, event::QueryEnd& query) {
   query.query_id = read_query_fields(line, [&](Key key, Value& value) {
     if (key == "time") query.time_ms = json::timestamp(value).value_or(0);
     else if (key == "errorMessage") query.error = json::text(value);
   });
 }
 
-void read_event(json::Document& line, event::DriverUpdates& driver) {
+void read_event(const json::Value& line, event::DriverUpdates& driver) {
   const auto read_pair = [&](Value& pair) {
     std::vector<std::optional<std::int64_t>> numbers;
     json::each_element(pair, [&](Value& number) { numbers.push_back(json::integer(number)); });

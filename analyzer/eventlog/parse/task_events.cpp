@@ -42,7 +42,7 @@ void read_metric_group(Value& object, const GroupKeys& keys, event::TaskEnd& tas
   MetricSet valid = 0;
   json::each_field(object, [&](Key key, Value& value) {
     if constexpr (LevelsBelow > 0) {
-      if (json::first_byte(value) == '{') {
+      if (value.first_byte() == '{') {
         const auto* const nested = KeyTable::Search(keys.nested_groups).find(key);
         if (nested != nullptr) return read_metric_group<LevelsBelow - 1>(value, keys_by_group[nested->position], task);
       }
@@ -75,19 +75,45 @@ bool read_peaks(Value& object, ExecutorPeaks& peaks) {
   return any;
 }
 
+struct AccumulablePlaces {
+  Value id;
+  Value update;
+};
+
+// Accumulables are most of a log's tokens, and Spark writes them all alike. This passes one without a look at each.
+bool pass_as_spark_writes_it(Value& element, AccumulablePlaces& places) {
+  Value at = element;
+  const auto plain_value = [&](Value& place) {
+    place = at;
+    at.step();
+    return !place.opens_container();
+  };
+  Value unused = at;
+  if (!(at.step_over<R"({"ID":)">() && plain_value(places.id) && at.step_over<R"(,"Name":)">() && plain_value(unused) &&
+        at.step_over<R"(,"Update":)">() && plain_value(places.update) && at.step_over<R"(,"Value":)">() &&
+        plain_value(unused) && at.step_over<R"(,"Internal":true,"Count Failed Values":true)">() &&
+        (at.step_over('}') || at.step_over<R"(,"Metadata":"sql"})">())))
+    return false;
+  element = at;
+  return true;
+}
+
 // SQL metrics are integers inside strings. Spark's own are bare numbers, and repeat "Task Metrics".
 void read_accumulable(Value& element, std::vector<event::AccumulatorUpdate>& updates) {
-  json::Object object;
-  if (!json::is_present(element.get_object().get(object))) return;
-  Value value;
-  std::int64_t update = 0;
-  if (!json::find(object, "ID", value)) return;
-  const std::int64_t id = json::integer(value).value_or(-1);
-  if (id < 0 || !json::find(object, "Update", value)) return;
-  if (json::first_byte(value) != '"' || value.get_int64_in_string().get(update) != simdjson::SUCCESS) return;
+  AccumulablePlaces places{element, element};
+  if (!pass_as_spark_writes_it(element, places)) [[unlikely]] {
+    json::each_field(element, [&](Key key, Value& value) {
+      if (key == "ID") places.id = value;
+      else if (key == "Update") places.update = value;
+    });
+  }
+  const std::optional<std::int64_t> update = json::quoted_integer(places.update);
+  if (!update) return;
+  const std::int64_t id = json::integer(places.id).value_or(-1);
+  if (id < 0) return;
   event::AccumulatorUpdate& added = updates.emplace_back();
   added.id = id;
-  added.value = update;
+  added.value = *update;
 }
 
 std::span<const event::AccumulatorUpdate> read_accumulables(Value& array, Arena& arena) {
@@ -159,7 +185,7 @@ void require_identity(const event::TaskStart& task) {
 
 }  // namespace
 
-[[gnu::flatten]] void read_event(json::Document& line, event::TaskStart& task, Arena& arena) {
+[[gnu::flatten]] void read_event(const json::Value& line, event::TaskStart& task, Arena& arena) {
   task.stage.stage_id = -1;
   json::each_event_field(line, [&](Key key, Value& value) {
     if (read_stage_key(key, value, task.stage) || key != "Task Info") return;
@@ -169,7 +195,7 @@ void require_identity(const event::TaskStart& task) {
   require_identity(task);
 }
 
-[[gnu::flatten]] void read_event(json::Document& line, event::TaskEnd& task, Arena& arena) {
+[[gnu::flatten]] void read_event(const json::Value& line, event::TaskEnd& task, Arena& arena) {
   task.start.stage.stage_id = -1;
   json::each_event_field(line, [&](Key key, Value& value) {
     if (read_stage_key(key, value, task.start.stage)) return;
@@ -185,7 +211,7 @@ void require_identity(const event::TaskStart& task) {
     json::throw_malformed();
 }
 
-void read_event(json::Document& line, event::ExecutorMetrics& metrics) {
+void read_event(const json::Value& line, event::ExecutorMetrics& metrics) {
   StageKey stage{-1, 0};
   const auto read_update = [&](Key key, Value& value) {
     if (!read_stage_key(key, value, stage) && key == "Executor Metrics") read_peaks(value, metrics.peaks);
