@@ -1,6 +1,7 @@
 #include "analyzer/diagnosis/run.h"
 
 #include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <map>
 
 #include "analyzer/diagnosis/plan/operation.h"
@@ -11,18 +12,23 @@ namespace {
 
 // For logs whose executor events are lost.
 double peak_concurrency(const TaskTable& tasks) {
-  std::vector<std::pair<double, int>> changes;
+  std::vector<double> starts_ms(tasks.size());
+  std::vector<double> ends_ms(tasks.size());
   for (std::size_t row = 0; row < tasks.size(); ++row) {
-    const double launch_ms = real(tasks.get(TaskField::launch_ms, row));
+    starts_ms[row] = real(tasks.get(TaskField::launch_ms, row));
     // Spark launches the next task just before it records the last one's end.
-    changes.emplace_back(launch_ms, 1);
-    changes.emplace_back(launch_ms + (0.9 * real(tasks.get(TaskField::duration_ms, row))), -1);
+    ends_ms[row] = starts_ms[row] + (0.9 * real(tasks.get(TaskField::duration_ms, row)));
   }
-  std::ranges::sort(changes);
-  int running = 0;
-  int peak = 1;
-  for (const auto& [time_ms, change] : changes) peak = std::max(peak, running += change);
-  return peak;
+  boost::sort::pdqsort(starts_ms.begin(), starts_ms.end());
+  boost::sort::pdqsort(ends_ms.begin(), ends_ms.end());
+  std::ptrdiff_t peak = 1;
+  std::ptrdiff_t started = 0;
+  auto first_running = ends_ms.begin();
+  for (const double start_ms : starts_ms) {
+    while (first_running != ends_ms.end() && *first_running <= start_ms) ++first_running;
+    peak = std::max(peak, ++started - (first_running - ends_ms.begin()));
+  }
+  return real(peak);
 }
 
 // A stage with no SQL metrics, as when all its tasks failed, still reads what a known fragment wrote.

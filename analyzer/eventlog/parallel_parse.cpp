@@ -2,6 +2,7 @@
 // is still in cache, and then consumes whatever is next in order, unless another worker is already doing so.
 #include "analyzer/eventlog/parallel_parse.h"
 
+#include <chrono>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -11,10 +12,20 @@
 namespace skewscope {
 namespace {
 
+// Reading a chunk from the page cache takes less time than it takes to put a thread to sleep and wake it.
+std::unique_lock<std::mutex> lock_after_spinning(std::mutex& mutex) {
+  std::unique_lock lock(mutex, std::try_to_lock);
+  const auto give_up = std::chrono::steady_clock::now() + std::chrono::microseconds(60);
+  while (!lock && !lock.try_lock()) {
+    if (std::chrono::steady_clock::now() > give_up) lock.lock();
+  }
+  return lock;
+}
+
 class OrderedWork {
  public:
   OrderedWork(LineChunker& chunker, unsigned threads, const std::function<void(ChunkResult&)>& consume)
-      : chunker_(chunker), consume_(consume), max_waiting_(std::size_t{threads} * 16) {}
+      : chunker_(chunker), consume_(consume), max_waiting_(std::size_t{threads} * 48) {}
 
   // Works until the log ends, or until max_chunks have been read. Gives whether there may be more.
   bool work(std::size_t max_chunks = SIZE_MAX) noexcept {
@@ -24,7 +35,7 @@ class OrderedWork {
       for (std::size_t done = 0; done < max_chunks; ++done) {
         std::optional<ParsedChunk> parsed = wait_for_room();
         if (!parsed) return false;
-        std::unique_lock reading(read_mutex_);
+        std::unique_lock reading = lock_after_spinning(read_mutex_);
         if (read_failed_ || chunker_.at_end()) return false;
         read_failed_ = true;
         Chunk chunk = chunker_.next(buffer);

@@ -11,6 +11,13 @@ namespace skewscope {
 
 class Column {
  public:
+  static Column constant(std::int64_t value, std::uint32_t size) {
+    Column column;
+    column.base_ = value;
+    column.size_ = size;
+    return column;
+  }
+
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   bool is_constant() const { return width_ == 0; }

@@ -124,8 +124,11 @@ constexpr auto metric_names = std::to_array<std::pair<std::string_view, SqlMetri
 
 NodeKind kind_of(const PlanNode& node) {
   const std::string_view name = without_vendor(node.name);
-  const auto* const match =
-      std::ranges::find_if(node_prefixes, [&](const auto& entry) { return name.starts_with(entry.first); });
+  if (name.empty()) return NodeKind::other;
+  // The first letters are compared apart, which saves nearly all calls of memcmp.
+  const auto* const match = std::ranges::find_if(node_prefixes, [&](const auto& entry) {
+    return name.front() == entry.first.front() && name.starts_with(entry.first);
+  });
   return match == node_prefixes.end() ? NodeKind::other : match->second;
 }
 

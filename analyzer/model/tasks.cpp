@@ -34,6 +34,7 @@ bool TaskTable::reports(Metric metric, std::size_t row) const {
 [[gnu::flatten]] std::vector<std::int64_t> TaskTable::values(Metric metric) const {
   if (index_of(metric) < logged_metric_count) return column(metric).values();
   if (metric == Metric::duration_ms) return column(TaskField::duration_ms).values();
+  if (metric == Metric::getting_result_ms) return column(TaskField::getting_result_ms).values();
   std::vector<std::int64_t> all(size());
   for (std::size_t row = 0; row < all.size(); ++row) all[row] = derive(metric, row);
   return all;

@@ -247,16 +247,13 @@ class DigestDecoder {
     const std::uint64_t header = node.stored ? node.in.count() : 0;
     const std::uint64_t size = header >> 1;
     const bool is_constant = (header & 1) != 0;
-    // A constant column costs time for each row, though no room.
+    // A constant column takes no room, but costs its readers time for each row.
     constexpr std::uint64_t max_values = Limits().tasks * 4 * (task_field_count + logged_metric_count);
     values_ += size;
     if (size > UINT32_MAX || values_ > max_values) throw_damaged_digest();
     charge(sizeof column + ((is_constant ? std::min<std::size_t>(size, 1) : size) * column_value_bytes));
-    std::int64_t value = 0;
-    for (std::uint64_t row = 0; row < size; ++row) {
-      if (row == 0 || !is_constant) value = node.in.number();
-      column.push_back(value);
-    }
+    if (is_constant && size > 0) column = Column::constant(node.in.number(), static_cast<std::uint32_t>(size));
+    while (column.size() < size) column.push_back(node.in.number());
     column.shrink_to_fit();
   }
 

@@ -81,14 +81,17 @@ std::vector<Partition> partitions_of(const Run& run, const RunStage& stage) {
 }
 
 Amounts amounts_of(std::span<const Partition> partitions, Metric metric) {
-  Amounts amounts;
-  amounts.reserve(partitions.size());
+  Amounts amounts(partitions.size());
   const MetricSet sources = sources_of(metric);
-  for (const Partition& partition : partitions) {
+  // Nearly all partitions are measured in one attempt, whose column is decoded at once.
+  const StageAttempt* usual = partitions.empty() ? nullptr : partitions[partitions.size() / 2].measured.attempt;
+  const std::vector<std::int64_t> usual_values =
+      usual != nullptr ? usual->tasks.values(metric) : std::vector<std::int64_t>();
+  std::ranges::transform(partitions, amounts.begin(), [&](const Partition& partition) {
     const TaskRef task = partition.measured;
-    const bool is_known = task && (static_cast<MetricSet>(task[TaskField::missing]) & sources) == 0;
-    amounts.push_back(is_known ? task[metric] : unknown_amount);
-  }
+    if (!task || (static_cast<MetricSet>(task[TaskField::missing]) & sources) != 0) return unknown_amount;
+    return task.attempt == usual ? real(usual_values[task.row]) : task[metric];
+  });
   return amounts;
 }
 

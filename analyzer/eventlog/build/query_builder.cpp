@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "analyzer/model/operators.h"
+#include "analyzer/model/ranks.h"
 
 namespace skewscope {
 namespace {
@@ -67,10 +68,22 @@ std::vector<std::uint32_t> counted_rows(const TaskTable& tasks) {
 
 bool is_all_zero(const Column& column) { return column.is_constant() && column[0] == 0; }
 
+std::vector<std::int64_t> values_in(const Column& per_task, const std::vector<std::uint32_t>& rows) {
+  std::vector<std::int64_t> values = per_task.values();
+  if (rows.empty()) return {};
+  values.resize(rows.back() + 1);
+  if (values.size() == rows.size()) return values;
+  // Rows rise, so none is overwritten before it is read.
+  std::ranges::transform(rows, values.begin(), [&](std::uint32_t row) { return values[row]; });
+  values.resize(rows.size());
+  return values;
+}
+
 std::int64_t total_over(const Column& per_task, const std::vector<std::uint32_t>& rows) {
   std::int64_t total = 0;
   if (is_all_zero(per_task)) return total;
-  for (const std::uint32_t row : rows) total = saturating_add(total, std::max<std::int64_t>(per_task[row], 0));
+  for (const std::int64_t value : values_in(per_task, rows))
+    total = saturating_add(total, std::max<std::int64_t>(value, 0));
   return total;
 }
 
@@ -83,11 +96,11 @@ struct StageShare {
 
 void set_distribution(SqlMetricValue& summary, std::vector<std::int64_t>& values, std::int64_t zeros) {
   if (values.empty()) return;
-  summary.min = zeros > 0 ? 0 : std::ranges::min(values);
   const std::int64_t middle = (summary.count / 2) - zeros;
-  if (middle < 0) return;
-  std::ranges::nth_element(values, values.begin() + middle);
-  summary.median = values[static_cast<std::size_t>(middle)];
+  const std::array<std::size_t, 2> ranks = {0, static_cast<std::size_t>(std::max<std::int64_t>(middle, 0))};
+  const std::vector<std::int64_t> found = values_at_ranks(values, ranks);
+  summary.min = zeros > 0 ? 0 : found.front();
+  summary.median = middle < 0 ? 0 : found.back();
 }
 
 // Spark starts every task's value at zero, so tasks that reported nothing count as zeros.
@@ -97,18 +110,18 @@ SqlMetricValue summarise_shares(std::span<const StageShare> shares, MetricUse us
   for (const auto& [stage, accumulator, rows, partitions] : shares) {
     summary.total = saturating_add(summary.total, accumulator->total);
     summary.count += std::max(partitions, std::ssize(*rows));
-    if (use.total_only) continue;
-    for (const std::uint32_t row : *rows) {
-      const std::int64_t value = accumulator->per_task[row];
-      if (value > 0) values.push_back(value);
-      if (value > summary.max || (value == 0 && summary.max_stage_id < 0)) {
-        summary.max = value;
-        summary.max_stage_id = stage->key.stage_id;
-        summary.max_attempt_id = stage->key.attempt_id;
-        summary.max_task_id = stage->tasks.get(TaskField::task_id, row);
-      }
-      if (is_all_zero(accumulator->per_task)) break;
+    if (use.total_only || rows->empty()) continue;
+    const bool is_zero = is_all_zero(accumulator->per_task);
+    const auto own = is_zero ? std::vector<std::int64_t>{0} : values_in(accumulator->per_task, *rows);
+    const auto largest = std::ranges::max_element(own);
+    if (*largest > summary.max || (*largest == 0 && summary.max_stage_id < 0)) {
+      summary.max = *largest;
+      summary.max_stage_id = stage->key.stage_id;
+      summary.max_attempt_id = stage->key.attempt_id;
+      summary.max_task_id = stage->tasks.get(TaskField::task_id, *(rows->begin() + (largest - own.begin())));
     }
+    const auto first = values.insert(values.end(), own.begin(), own.end());
+    values.erase(std::remove_if(first, values.end(), [](std::int64_t value) { return value <= 0; }), values.end());
   }
   if (use.ignores_zeros) summary.count = std::ssize(values);
   set_distribution(summary, values, summary.count - std::ssize(values));

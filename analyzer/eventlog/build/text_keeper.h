@@ -32,7 +32,8 @@ class TextKeeper {
   [[noreturn]] void refuse() const;
 
   Redactor redactor_;
-  boost::unordered_flat_map<std::string, SharedText> shared_;  // by the text as logged
+  // By the text as logged. Boost's own hash is slow on a call stack's kilobytes.
+  boost::unordered_flat_map<std::string, SharedText, std::hash<std::string>> shared_;
   std::int64_t kept_bytes_ = 0;
   std::int64_t max_bytes_;
 };
