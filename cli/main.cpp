@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cstdio>
 
 #include "analyzer/diagnosis/rule.h"
@@ -25,9 +26,23 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return command;
 }
 
-constexpr const char* path_purpose =
-    "A log, rolling folder, archive, digest or folder of those; an s3:// or History Server address; - for standard "
-    "input";
+void add_paths(CLI::App& command, std::vector<std::string>& paths) {
+  constexpr const char* purpose =
+      "A log, rolling folder, archive, digest or folder of those; an s3:// or History Server address; - for standard "
+      "input";
+  command.add_option("PATH", paths, purpose)->type_name("PATH")->required();
+}
+
+void add_thresholds_file(CLI::App& command, auto& file) {
+  command.add_option("--config", file, "A TOML file that changes thresholds or switches rules off")->type_name("FILE");
+}
+
+// An option of the service's, which the environment can give too: --db as SKEWSCOPE_DB.
+void add_setting(CLI::App& command, const std::string& flag, const char* type, auto& value, const char* purpose) {
+  command.add_option(flag, value, purpose)
+      ->type_name(type)
+      ->envname("SKEWSCOPE_" + boost::to_upper_copy(flag.substr(2)));
+}
 
 void add_threads(CLI::App& command, unsigned& threads) {
   command.add_option("--threads", threads, "Parsing threads (default: one per core)")
@@ -37,12 +52,11 @@ void add_threads(CLI::App& command, unsigned& threads) {
 
 CLI::App& add_analyze(CLI::App& app, AnalyzeOptions& options) {
   CLI::App& command = add_command(app, "analyze", "Diagnose event logs and print the report");
-  command.add_option("PATH", options.paths, path_purpose)->type_name("PATH")->required();
+  add_paths(command, options.paths);
   command.add_option("--format", options.format, "How to print the report")
       ->check(CLI::IsMember(report_formats()))
       ->capture_default_str();
-  command.add_option("--config", options.config, "A TOML file that changes thresholds or switches rules off")
-      ->type_name("FILE");
+  add_thresholds_file(command, options.config);
   command.add_option("--fail-on", options.fail_on, "Exit with 1 on: info, warning, critical, skew, failed or a rule")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -57,7 +71,7 @@ CLI::App& add_analyze(CLI::App& app, AnalyzeOptions& options) {
 
 CLI::App& add_digest(CLI::App& app, DigestOptions& options) {
   CLI::App& command = add_command(app, "digest", "Turn logs into small redacted files that give the same reports");
-  command.add_option("PATH", options.paths, path_purpose)->type_name("PATH")->required();
+  add_paths(command, options.paths);
   command.add_option("-o,--output", options.output, "The folder for a file per run; - for all on standard output")
       ->type_name("DIR")
       ->required();
@@ -72,8 +86,7 @@ CLI::App& add_compare(CLI::App& app, CompareOptions& options) {
   command.add_option("--format", options.format, "How to print the comparison")
       ->check(CLI::IsMember({"text", "json", "markdown"}))
       ->capture_default_str();
-  command.add_option("--config", options.config, "A TOML file that changes thresholds or switches rules off")
-      ->type_name("FILE");
+  add_thresholds_file(command, options.config);
   command.add_option("--fail-on", options.fail_on, "Exit with 1 when the second run has one of these")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -84,48 +97,31 @@ CLI::App& add_compare(CLI::App& app, CompareOptions& options) {
 CLI::App& add_backup(CLI::App& app, BackupOptions& options) {
   CLI::App& command = add_command(app, "backup", "Copy the service's database, even while it runs");
   command.add_option("DESTINATION", options.destination, "The new file")->type_name("FILE")->required();
-  command.add_option("--db", options.db, "The database (default: skewscope.db)")
-      ->type_name("FILE")
-      ->envname("SKEWSCOPE_DB");
-  command.add_option("--config", options.config, "The settings file that names the database")
-      ->type_name("FILE")
-      ->envname("SKEWSCOPE_CONFIG");
+  add_setting(command, "--db", "FILE", options.db, "The database (default: skewscope.db)");
+  add_setting(command, "--config", "FILE", options.config, "The settings file that names the database");
   return command;
 }
 
 CLI::App& add_serve(CLI::App& app, ServeOptions& options) {
   CLI::App& command = add_command(app, "serve", "Keep a history of runs, with web pages and a REST API");
-  command.add_option("--db", options.db, "The SQLite database, created if missing (default: skewscope.db)")
-      ->type_name("FILE")
-      ->envname("SKEWSCOPE_DB");
-  command.add_option("--host", options.host, "The IP address to listen on (default: 127.0.0.1)")
-      ->type_name("ADDRESS")
-      ->envname("SKEWSCOPE_HOST");
-  command.add_option("--port", options.port, "The port to listen on; 0 for any free one (default: 8080)")
-      ->type_name("N")
-      ->envname("SKEWSCOPE_PORT");
+  add_setting(command, "--db", "FILE", options.db, "The SQLite database, created if missing (default: skewscope.db)");
+  add_setting(command, "--host", "ADDRESS", options.host, "The IP address to listen on (default: 127.0.0.1)");
+  add_setting(command, "--port", "N", options.port, "The port to listen on; 0 for any free one (default: 8080)");
   command
       .add_option("--watch", options.watch,
                   "Import the logs in a directory, an s3:// prefix or a History Server, and those that arrive")
       ->type_name("PATH");
-  command.add_option("--webhook", options.webhook, "POST every alert to this address, as JSON")
-      ->type_name("URL")
-      ->envname("SKEWSCOPE_WEBHOOK");
-  command.add_option("--config", options.config, "The settings file, in TOML. Flags override it")
-      ->type_name("FILE")
-      ->envname("SKEWSCOPE_CONFIG");
+  add_setting(command, "--webhook", "URL", options.webhook, "POST every alert to this address, as JSON");
+  add_setting(command, "--config", "FILE", options.config, "The settings file, in TOML. Flags override it");
   return command;
 }
 
 CLI::App& add_mcp(CLI::App& app, McpOptions& options) {
   CLI::App& command = add_command(app, "mcp", "Offer runs to an assistant, by MCP on standard input and output");
   command.add_option("PATH", options.paths, "Logs to offer, instead of a database's runs")->type_name("PATH");
-  command.add_option("--db", options.db, "The service's database, which may be in use (default: skewscope.db)")
-      ->type_name("FILE")
-      ->envname("SKEWSCOPE_DB");
-  command.add_option("--config", options.config, "The service's settings file")
-      ->type_name("FILE")
-      ->envname("SKEWSCOPE_CONFIG");
+  add_setting(command, "--db", "FILE", options.db,
+              "The service's database, which may be in use (default: skewscope.db)");
+  add_setting(command, "--config", "FILE", options.config, "The service's settings file");
   return command;
 }
 
