@@ -12,12 +12,11 @@ import statistics
 import subprocess
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from large_logs import adaptive_queries, run_of, streaming_batches, whole_log
-from service import ROOT, SKEWSCOPE, serving, wait_until
+from large_logs import adaptive_queries, run_of, streaming_batches, whole_log, write_log
+from service import ROOT, command_ms, percentile_99, serving, wait_until
 
 SHAPES: dict[str, Callable[[], Iterable[bytes]]] = {
     "one stage of 120,000 tasks": lambda: run_of(1, 120_000),
@@ -31,26 +30,12 @@ RUN_READS = ["report", "jobs", "stages", "stages/0/0?details=false&withSummaries
 DASHBOARD_READS = ["runs", "findings", "stages", "fleet/totals", "fleet/fixes", "pipelines"]
 
 
-def write_log(path: Path, events: Iterable[bytes]) -> Path:
-    with path.open("wb") as file:
-        file.writelines(whole_log(events))
-    return path
-
-
-def command_ms(*arguments: object, rounds: int = 3) -> float:
-    times = []
-    for _ in range(rounds):
-        started = time.monotonic()
-        subprocess.run([SKEWSCOPE, *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
-        times.append((time.monotonic() - started) * 1000)
-    return statistics.median(times)
-
-
 def time_doors(name: str, log: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         analyze_ms = command_ms("analyze", "--format", "json", log)
         digest_ms = command_ms("digest", "--output", folder / "digests", log, rounds=1)
+        digest_read_ms = command_ms("analyze", "--format", "json", folder / "digests")
         with serving(folder / "uploads.db") as service, log.open("rb") as body:
             uploaded = service.upload(body)
         (folder / "logs").mkdir()
@@ -60,7 +45,7 @@ def time_doors(name: str, log: Path) -> None:
             watched = service.imported(1)
         ratios = [(state["finishedEpoch"] - state["createdEpoch"]) / analyze_ms for state in (uploaded, watched)]
         share = (folder / "uploads.db").stat().st_size / log.stat().st_size
-    cells = " | ".join(f"{ratio:.1f}×" for ratio in [*ratios, digest_ms / analyze_ms])
+    cells = " | ".join(f"{ratio:.1f}×" for ratio in [*ratios, digest_ms / analyze_ms, digest_read_ms / analyze_ms])
     print(f"| {name} | {log.stat().st_size / 1e6:,.0f} | {analyze_ms:,.0f} | {cells} | {share:.2%} |", flush=True)
 
 
@@ -72,7 +57,7 @@ def time_reads(folder: Path) -> None:
         print("| Read | First, ms | 99th percentile of 200, ms |\n|---|--:|--:|")
         for path in RUN_READS:
             times = [service.timed(f"{run}/{path}")[1] for _ in range(200)]
-            print(f"| `{path}` | {times[0]:.0f} | {sorted(times)[197]:.1f} |", flush=True)
+            print(f"| `{path}` | {times[0]:.0f} | {percentile_99(times):.1f} |", flush=True)
 
 
 def time_load(folder: Path) -> None:
@@ -107,16 +92,11 @@ def time_following(folder: Path) -> None:
                 started = service.cpu_seconds()
                 log.write(b"".join(lines[first:last]))
                 log.flush()
-                wait_slowly(lambda: sum(run["numTasks"] for run in service.ask("runs")["items"]) == last - 2)
+                # Seldom, so that asking adds little to the service's CPU time.
+                wait_until(lambda: sum(run["numTasks"] for run in service.ask("runs")["items"]) == last - 2, 0.5)
                 costs.append(service.cpu_seconds() - started)
             print(f"Following a log of {log.tell() / 1e6:.0f} MB: {statistics.mean(costs[1:]) * 1000:.0f} ms of CPU "
                   "for each 5 MB appended")
-
-
-def wait_slowly(holds: Callable[[], bool]) -> None:
-    """So that asking adds little to the service's CPU time."""
-    while not holds():
-        time.sleep(0.5)
 
 
 def main() -> None:
@@ -134,7 +114,8 @@ def main() -> None:
             subprocess.run(["zstd", "-dqo", small, ROOT / "fixtures/labelled/null-key.zstd"], check=True)
             print(f"analyze, {os.path.getsize(small) / 1e6:.1f} MB: {command_ms('analyze', small, rounds=51):.1f} ms\n")
         if does_all or options["logs"]:
-            print("| Log | MB | `analyze`, ms | Upload | Watch | `digest` | Database |\n|---|--:|--:|--:|--:|--:|--:|")
+            print("| Log | MB | `analyze`, ms | Upload | Watch | `digest` | `analyze` of the digest | Database |\n"
+                  "|---|--:|--:|--:|--:|--:|--:|--:|")
         for log in options["logs"]:
             time_doors(str(log), log)
         for name, events in SHAPES.items() if does_all else ():

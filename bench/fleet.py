@@ -4,8 +4,6 @@
 The logs are real runs' events under new ids, names and times, about 150 KB each. Exits with 1 if a target is missed.
 """
 import argparse
-import contextlib
-import http.client
 import itertools
 import json
 import os
@@ -15,20 +13,21 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[1]
-SKEWSCOPE = os.environ.get("SKEWSCOPE", str(ROOT / "build/skewscope"))
+from service import ROOT, SKEWSCOPE, Service, percentile_99, serving, wait_until
+
 # The two smallest real runs, of 141 and 185 KB. Both have findings.
 SAMPLES = ["labelled/one-big-gzip", "labelled/one-big-gzip", "recorded/coalesce-to-one"]
 PIPELINES, USERS, MINUTE_MS = 2000, 50, 60_000
 QUERIES = {
     "list": ["runs", "runs?sort=recoverableMs", "runs?offset=5000", "runs?user=user7", "applications?limit=50",
              "pipelines", "imports", "watches"],
-    "search": ["runs?q=orders_bb", "runs?q=_0004242", "runs?q=no-such-run"],
-    "dashboard": ["fleet/totals", "fleet/fixes", "findings", "stages", "pipelines/NAME/series"],
+    "search": ["runs?q=orders_bb", "runs?q=_0004242", "runs?q=no-such-run", "runs?q=waited"],
+    "dashboard": ["fleet/totals", "fleet/totals?by=day&from=MONTH_AGO", "fleet/totals?by=pipeline", "fleet/fixes",
+                  "findings", "stages", "pipelines/NAME/series"],
 }
 QUERY_PAUSE_S = 0.05
 
@@ -89,45 +88,15 @@ class Site:
         (self.folder / ".filled").touch()
 
 
-class Service:
-    def __init__(self, process: Any) -> None:
-        self.pid = process.pid
-        self.connection = http.client.HTTPConnection("127.0.0.1", int(process.stdout.readline().rsplit(":", 1)[1]))
-
-    def ask(self, path: str, body: bytes | None = None) -> tuple[int, bytes]:
-        self.connection.request("POST" if body else "GET", "/api/v1/" + path, body)
-        reply = self.connection.getresponse()
-        return reply.status, reply.read()
-
-    def watch(self) -> Any:
-        return json.loads(self.ask("watches")[1])["items"][0]
-
-    def seconds_until_listed(self, number: int, since: float) -> float:
-        while self.ask("applications/" + application_id(number))[0] != 200:
-            time.sleep(0.02)
-        return time.monotonic() - since
-
-    def next_scan(self) -> Any:
-        last = self.watch()["lastScanEpoch"]
-        while (watch := self.watch())["lastScanEpoch"] == last:
-            time.sleep(0.1)
-        return watch
-
-    def usage(self) -> str:
-        ticks = sum(map(int, Path(f"/proc/{self.pid}/stat").read_text().split()[13:15]))
-        peak_kb = int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0])
-        return f"{ticks / os.sysconf('SC_CLK_TCK'):.0f} s of CPU, {peak_kb / 1000:.0f} MB at its peak"
+def seconds_until_listed(service: Service, number: int, since: float) -> float:
+    wait_until(lambda: service.request("applications/" + application_id(number))[0] == 200)
+    return time.monotonic() - since
 
 
-@contextlib.contextmanager
-def serving(db: Path, logs: Path) -> Iterator[Service]:
-    with db.with_suffix(".log").open("a") as log, subprocess.Popen(
-            [SKEWSCOPE, "serve", "--db", db, "--port", "0", "--watch", logs], stdout=subprocess.PIPE, stderr=log,
-            text=True) as process:
-        try:
-            yield Service(process)
-        finally:
-            process.terminate()
+def next_scan(service: Service) -> Any:
+    last = service.watch()["lastScanEpoch"]
+    wait_until(lambda: service.watch()["lastScanEpoch"] != last, 0.1)
+    return service.watch()
 
 
 class Results:
@@ -141,20 +110,14 @@ class Results:
         self.missed |= not holds
 
 
-def percentile_99(values: list[float]) -> float:
-    return sorted(values)[len(values) * 99 // 100]
-
-
 def query_until_imported(service: Service) -> dict[str, list[float]]:
     took_ms: dict[str, list[float]] = defaultdict(list)
-    while not (first_runs := json.loads(service.ask("runs")[1])["items"]):
-        time.sleep(0.05)
+    wait_until(lambda: service.ask("runs")["items"])
+    pipeline = service.ask("runs")["items"][0]["pipeline"]
+    month_ago = str(int(time.time() * 1000) - 30 * 24 * 60 * MINUTE_MS)
     for path in itertools.cycle(itertools.chain(*QUERIES.values())):
-        began = time.monotonic()
-        status, body = service.ask(path.replace("NAME", first_runs[0]["pipeline"]))
-        took_ms[path].append((time.monotonic() - began) * 1000)
-        if status != 200:
-            sys.exit(f"{path}: {body.decode()}")
+        body, ms = service.timed(path.replace("NAME", pipeline).replace("MONTH_AGO", month_ago))
+        took_ms[path].append(ms)
         if path == "watches" and json.loads(body)["items"][0]["state"] == "watching":
             break
         time.sleep(QUERY_PAUSE_S)
@@ -164,12 +127,12 @@ def query_until_imported(service: Service) -> dict[str, list[float]]:
 def pass_the_backlog(service: Service, site: Site, count: int, results: Results) -> None:
     began = time.monotonic()
     service.ask("imports", site.text(count, site.now_ms))
-    results.add("an upload is visible after", service.seconds_until_listed(count, began), "s", under=5)
+    results.add("an upload is visible after", seconds_until_listed(service, count, began), "s", under=5)
     # Just after a scan, which is the worst moment.
-    service.next_scan()
+    next_scan(service)
     began = time.monotonic()
     file = site.write(count + 1, site.now_ms)
-    results.add("a new log is visible after", service.seconds_until_listed(count + 1, began), "s", under=5)
+    results.add("a new log is visible after", seconds_until_listed(service, count + 1, began), "s", under=5)
     file.unlink()
     if site.rolled:
         for marker in file.parent.iterdir():
@@ -179,13 +142,13 @@ def pass_the_backlog(service: Service, site: Site, count: int, results: Results)
 
 def measure(site: Site, watched: Path, count: int, db: Path, results: Results) -> None:
     began = time.monotonic()
-    with serving(db, watched) as service:
+    with serving(db, "--watch", watched) as service:
         if watched == site.folder:
-            results.add("the newest log is visible after", service.seconds_until_listed(0, began), "s", under=5)
+            results.add("the newest log is visible after", seconds_until_listed(service, 0, began), "s", under=5)
             pass_the_backlog(service, site, count, results)
         took_ms = query_until_imported(service)
         seconds = time.monotonic() - began
-        runs = json.loads(service.ask("runs")[1])["total"]
+        runs = service.ask("runs")["total"]
         if runs < count:
             sys.exit(f"only {runs} of {count} logs were imported")
         results.add(f"{runs} runs imported in {seconds:.0f} s", runs / seconds, "runs/s", over=200)
@@ -194,12 +157,12 @@ def measure(site: Site, watched: Path, count: int, db: Path, results: Results) -
             results.add(f"{kind}, 99th percentile of {len(times)} meanwhile", percentile_99(times), "ms", under=50)
             for path in paths:
                 results.add(f"  {path}", percentile_99(took_ms[path]), "ms")
-        results.add("an idle rescan, the slowest of 3", max(service.next_scan()["lastScanMs"] for _ in range(3)) / 1000,
+        results.add("an idle rescan, the slowest of 3", max(next_scan(service)["lastScanMs"] for _ in range(3)) / 1000,
                     "s", under=2)
-        print(f"the service took {service.usage()}")
+        print(f"the service took {service.cpu_seconds():.0f} s of CPU, {service.peak_memory_mb():.0f} MB at its peak")
     results.add("the database, for each run", db.stat().st_size / runs / 1000, "KB")
 
-    with serving(db, watched) as service:
+    with serving(db, "--watch", watched) as service:
         while (watch := service.watch())["state"] == "scanning":
             time.sleep(0.05)
         results.add("the first scan after a restart", watch["lastScanMs"] / 1000, "s", under=2)

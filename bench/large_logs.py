@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from service import ROOT, SKEWSCOPE
@@ -80,6 +81,12 @@ def whole_log(events: Iterable[bytes]) -> Iterator[bytes]:
     yield template(*SAMPLE[:SAMPLE.index(last("ApplicationStart")) + 1])()
     yield from events
     yield template(last("ApplicationEnd"))()
+
+
+def write_log(path: Path, events: Iterable[bytes]) -> Path:
+    with path.open("wb") as file:
+        file.writelines(whole_log(events))
+    return path
 
 
 def long_line() -> Iterator[bytes]:

@@ -67,7 +67,7 @@ def main() -> None:
         (folder / "settings.toml").write_text("[server]\ncache_mib = 32\npoll_seconds = 0.2\nwatch = ['logs']\n")
         with serving(folder / "soak.db", "--config", folder / "settings.toml",
                      "--webhook", f"http://127.0.0.1:{receiver.server_port}/") as service:
-            wait_until(lambda: service.ask("watches")["items"][0]["lastScanEpoch"])
+            wait_until(lambda: service.watch()["lastScanEpoch"])
             sixths: list[list[tuple[float, int]]] = [[] for _ in range(6)]
             started = time.monotonic()
             for number in itertools.count():

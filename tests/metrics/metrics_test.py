@@ -1,48 +1,19 @@
 """The service's /metrics and the examples, as promtool and a real Prometheus see them."""
-import contextlib
 import json
-import os
 import re
 import shutil
-import socket
 import subprocess
 import tempfile
-import time
 import unittest
 import urllib.parse
-import urllib.request
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
+from programs import ROOT, fetch, free_port, log_of, reports, running, serving, wait_until
+
 EXAMPLES = ROOT / "examples/prometheus"
-LOGS = [ROOT / f"fixtures/labelled/{run}.zstd" for run in ("null-key", "even-join", "hot-key-out-of-memory")]
-SKEWSCOPE = os.environ["SKEWSCOPE"]
-
-
-def fetch(url: str) -> str:
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as reply:
-        return str(reply.read().decode())
-
-
-def wait_until(holds: Callable[[], Any]) -> None:
-    deadline = time.monotonic() + 60
-    while time.monotonic() < deadline:
-        with contextlib.suppress(OSError):
-            if holds():
-                return
-        time.sleep(0.05)
-    raise TimeoutError
-
-
-@contextlib.contextmanager
-def running(*command: Any) -> Iterator[Any]:
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
+LOGS = [log_of(run) for run in ("null-key", "even-join", "hot-key-out-of-memory")]
 
 
 def empty_run(number: int, name: str) -> str:
@@ -58,10 +29,8 @@ class MetricsTest(unittest.TestCase):
 
     def serve(self, logs: int) -> str:
         """Gives the service's address, once it has imported so many logs."""
-        service = self.enterContext(
-            running(SKEWSCOPE, "serve", "--db", self.scratch / "runs.db", "--port", "0", "--watch", self.logs))
-        url = str(service.stdout.readline().split()[-1])
-        wait_until(lambda: f'skewscope_imports{{status="done"}} {logs}\n' in fetch(url + "/metrics"))
+        url = self.enterContext(serving(self.logs)).url
+        wait_until(lambda: f'skewscope_imports{{status="done"}} {logs}\n' in fetch(url + "/metrics").decode())
         return url
 
     def scrape(self, url: str) -> Callable[[str], list[Any]]:
@@ -69,10 +38,10 @@ class MetricsTest(unittest.TestCase):
         settings = (EXAMPLES / "prometheus.yml").read_text().replace("interval: 1m", "interval: 1s")
         (self.scratch / "prometheus.yml").write_text(settings.replace("127.0.0.1:8080", url.removeprefix("http://")))
         shutil.copy(EXAMPLES / "rules.yml", self.scratch)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            address = f"127.0.0.1:{probe.getsockname()[1]}"
+        address = f"127.0.0.1:{free_port()}"
         self.enterContext(running("prometheus", f"--config.file={self.scratch}/prometheus.yml",
-                                  f"--storage.tsdb.path={self.scratch}/series", f"--web.listen-address={address}"))
+                                  f"--storage.tsdb.path={self.scratch}/series", f"--web.listen-address={address}",
+                                  stderr=subprocess.DEVNULL))
         return lambda query: json.loads(
             fetch(f"http://{address}/api/v1/query?query={urllib.parse.quote(query)}"))["data"]["result"]
 
@@ -85,7 +54,7 @@ class MetricsTest(unittest.TestCase):
             shutil.copy(log, self.logs)
         url = self.serve(len(LOGS))
         self.assertEqual(json.loads(fetch(url + "/healthz")), {"status": "ok"})
-        text = fetch(url + "/metrics")
+        text = fetch(url + "/metrics").decode()
         subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
         query = self.scrape(url)
         wait_until(lambda: query('ALERTS{alertstate="firing"}'))
@@ -94,8 +63,7 @@ class MetricsTest(unittest.TestCase):
             (sample,) = query(expression)
             return float(sample["value"][1])
 
-        printed = subprocess.check_output([SKEWSCOPE, "analyze", "--format=json", LOGS[0]])
-        report = json.loads(printed)["applications"][0]
+        [report] = reports(LOGS[0])
         null_key = '{pipeline="null-key"}'
         self.assertEqual(value("skewscope_pipeline_duration_seconds" + null_key), report["durationMs"] / 1000)
         self.assertEqual(value("skewscope_pipeline_recoverable_seconds" + null_key), report["recoverableMs"] / 1000)
@@ -119,7 +87,7 @@ class MetricsTest(unittest.TestCase):
         # Digits would count as a counter, and so as one pipeline.
         names = [f'job "{first}\\{second}"' for first in "ghijklmnopqrstu" for second in "ghijklmnopqrst"]
         (self.logs / "all").write_text("".join(empty_run(number, name) for number, name in enumerate(names)))
-        text = fetch(self.serve(1) + "/metrics")
+        text = fetch(self.serve(1) + "/metrics").decode()
         subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
         self.assertIn("skewscope_pipelines 210\n", text)
         self.assertEqual(text.count("skewscope_pipeline_failed{"), 200)

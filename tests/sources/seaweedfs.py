@@ -47,6 +47,26 @@ def seaweedfs() -> Iterator[int]:
                 server.kill()  # it would wait many seconds for peers that it does not have
 
 
+@contextlib.contextmanager
+def store_with_bucket() -> Iterator[tuple[int, Any]]:
+    """Gives the port, and a client that may write to the bucket "logs"."""
+    with seaweedfs() as port:
+        client = botocore.session.get_session().create_client(
+            "s3", "us-east-1", endpoint_url=f"http://127.0.0.1:{port}", aws_access_key_id="admin",
+            aws_secret_access_key=SECRETS["admin"], config=botocore.config.Config(proxies={}))
+
+        def make_bucket() -> Any:
+            with contextlib.suppress(botocore.exceptions.BotoCoreError, botocore.exceptions.ClientError):
+                return client.create_bucket(Bucket="logs")
+        wait_until(make_bucket)
+        yield port, client
+
+
+def variables_for(port: int, name: str = "reader") -> Variables:
+    return {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}", "AWS_ACCESS_KEY_ID": name,
+            "AWS_SECRET_ACCESS_KEY": SECRETS[name]}
+
+
 class CuttingProxy(socketserver.ThreadingTCPServer):
     """Drops each connection once it has carried so many bytes of replies."""
     daemon_threads = True
@@ -74,15 +94,7 @@ class RealS3(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.port = cls.enterClassContext(seaweedfs())
-        cls.client = botocore.session.get_session().create_client(
-            "s3", "us-east-1", endpoint_url=f"http://127.0.0.1:{cls.port}", aws_access_key_id="admin",
-            aws_secret_access_key=SECRETS["admin"], config=botocore.config.Config(proxies={}))
-
-        def make_bucket() -> Any:
-            with contextlib.suppress(botocore.exceptions.BotoCoreError, botocore.exceptions.ClientError):
-                return cls.client.create_bucket(Bucket="logs")
-        wait_until(make_bucket)
+        cls.port, cls.client = cls.enterClassContext(store_with_bucket())
         for file in (FIXTURES / "formats").rglob("*"):
             if file.is_file():
                 cls.put(f"forms/day=1/a b+c/{file.relative_to(FIXTURES / 'formats')}", file.read_bytes())
@@ -94,8 +106,7 @@ class RealS3(unittest.TestCase):
         cls.client.put_object(Bucket="logs", Key=key, Body=body)
 
     def signed_in(self, name: str = "reader") -> Variables:
-        return {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}", "AWS_ACCESS_KEY_ID": name,
-                "AWS_SECRET_ACCESS_KEY": SECRETS[name]}
+        return variables_for(self.port, name)
 
     def test_every_form_gives_the_report_of_the_local_file(self) -> None:
         for form in (FIXTURES / "formats").iterdir():

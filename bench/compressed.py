@@ -1,0 +1,50 @@
+#!/usr/bin/env python3
+"""Times `analyze` on a log that Spark's own codecs have compressed, beside the plain log.
+
+Usage: PATH=$(scripts/spark-env)/bin:$PATH bench/compressed.py [PLAIN_LOG]
+"""
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from pyspark.java_gateway import launch_gateway
+
+from large_logs import run_of, write_log
+from service import command_ms
+
+CODECS = ["zstd", "lz4", "snappy", "lzf"]
+
+
+def compress(plain: Path, folder: Path) -> None:
+    jvm = launch_gateway().jvm
+    for codec in CODECS:
+        file = jvm.java.io.BufferedOutputStream(jvm.java.io.FileOutputStream(str(folder / codec)))
+        stream = (jvm.org.apache.spark.io.CompressionCodec.createCodec(jvm.org.apache.spark.SparkConf(), codec)
+                  .compressedContinuousOutputStream(file))
+        jvm.java.io.FileInputStream(str(plain)).transferTo(stream)
+        stream.close()
+
+
+def time_codec(plain: Path, packed: Path) -> list[float]:
+    """Decoding is what the codec adds to the time of one thread."""
+    plain_ms, packed_ms, plain_alone_ms, packed_alone_ms = (
+        command_ms("analyze", "--format", "json", *threads, log, rounds=1)
+        for threads in ([], ["--threads", "1"]) for log in (plain, packed))
+    decoding_ms = packed_alone_ms - plain_alone_ms
+    return [plain_ms, decoding_ms, packed_ms, packed_ms / (plain_ms + decoding_ms)]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        plain = Path(sys.argv[1]) if sys.argv[1:] else write_log(folder / "plain", run_of(290, 400))
+        compress(plain, folder)
+        print("| Codec | Plain, ms | Decoding, ms | Compressed, ms | Of plain plus decoding |\n|---|--:|--:|--:|--:|")
+        for codec in CODECS:
+            *times, ratio = map(statistics.median, zip(*(time_codec(plain, folder / codec) for _ in range(5))))
+            print(f"| {codec} | {' | '.join(f'{ms:,.0f}' for ms in times)} | {ratio:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
