@@ -27,33 +27,32 @@ class OrderedWork {
   OrderedWork(LineChunker& chunker, unsigned threads, const std::function<void(ChunkResult&)>& consume)
       : chunker_(chunker), consume_(consume), max_waiting_(std::size_t{threads} * 48) {}
 
-  // Works until the log ends, or until max_chunks have been read. Gives whether there may be more.
-  bool work(std::size_t max_chunks = SIZE_MAX) noexcept {
+  // Works until the log ends. Calls on_more() once it is known to be longer than one chunk.
+  void work(const std::function<void()>& on_more = {}) noexcept {
     try {
       ChunkParser parser;
       ChunkBuffer buffer;
-      for (std::size_t done = 0; done < max_chunks; ++done) {
+      while (true) {
         std::optional<ParsedChunk> parsed = wait_for_room();
-        if (!parsed) return false;
+        if (!parsed) return;
         std::unique_lock reading = lock_after_spinning(read_mutex_);
-        if (read_failed_ || chunker_.at_end()) return false;
+        if (read_failed_ || chunker_.at_end()) return;
         read_failed_ = true;
         Chunk chunk = chunker_.next(buffer);
         read_failed_ = false;
         const std::size_t sequence = chunks_read_++;
         const bool was_last = chunker_.at_end();
         reading.unlock();
+        if (sequence == 0 && !was_last) on_more();
 
         parser.parse(chunk.text, *parsed);
         deliver(sequence, {*std::move(parsed), chunk.part, std::ssize(chunk.text), std::move(chunk.damage)});
-        if (was_last) return false;
+        if (was_last) return;
       }
-      return true;
     } catch (...) {
       const std::lock_guard lock(order_mutex_);
       if (!error_) error_ = std::current_exception();
       room_.notify_all();
-      return false;
     }
   }
 
@@ -115,12 +114,12 @@ class OrderedWork {
 
 void parse_in_order(LineChunker& chunker, unsigned threads, const std::function<void(ChunkResult&)>& consume) {
   OrderedWork work(chunker, threads, consume);
+  std::vector<std::jthread> helpers;
   // A log of one chunk is not worth a thread.
-  if (work.work(1)) {
-    std::vector<std::jthread> helpers;
+  work.work([&] {
     for (unsigned started = 1; started < threads; ++started) helpers.emplace_back([&] { work.work(); });
-    work.work();
-  }
+  });
+  helpers.clear();
   work.rethrow();
 }
 
