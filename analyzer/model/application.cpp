@@ -34,10 +34,6 @@ const SqlMetricValue* Query::find_metric_value(std::int64_t accumulator_id) cons
   return find_sorted(metric_values, &SqlMetricValue::accumulator_id, accumulator_id);
 }
 
-const DriverMetric* Query::find_driver_metric(std::int64_t accumulator_id) const {
-  return find_sorted(driver_metrics, &DriverMetric::accumulator_id, accumulator_id);
-}
-
 std::size_t Application::task_count() const {
   std::size_t count = 0;
   for (const StageAttempt& stage : stages) count += stage.tasks.size();

@@ -92,7 +92,6 @@ struct Query {
   std::vector<DriverMetric> driver_metrics;   // sorted by accumulator id
 
   const SqlMetricValue* find_metric_value(std::int64_t accumulator_id) const;
-  const DriverMetric* find_driver_metric(std::int64_t accumulator_id) const;
 
   bool operator==(const Query&) const = default;
 };

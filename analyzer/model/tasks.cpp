@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace skewscope {
+namespace {
+
+std::vector<std::int64_t> added(const Column& first, const Column& second) {
+  std::vector<std::int64_t> sums = first.values();
+  std::ranges::transform(sums, second.values(), sums.begin(), std::plus());
+  return sums;
+}
+
+}  // namespace
 
 void TaskTable::push_back(const TaskRow& row) {
   columns.resize(task_field_count + logged_metric_count);
@@ -35,6 +44,8 @@ bool TaskTable::reports(Metric metric, std::size_t row) const {
   if (index_of(metric) < logged_metric_count) return column(metric).values();
   if (metric == Metric::duration_ms) return column(TaskField::duration_ms).values();
   if (metric == Metric::getting_result_ms) return column(TaskField::getting_result_ms).values();
+  if (metric == Metric::shuffle_read_bytes) return added(column(Metric::local_bytes), column(Metric::remote_bytes));
+  if (metric == Metric::shuffle_blocks) return added(column(Metric::local_blocks), column(Metric::remote_blocks));
   std::vector<std::int64_t> all(size());
   for (std::size_t row = 0; row < all.size(); ++row) all[row] = derive(metric, row);
   return all;

@@ -82,9 +82,13 @@ std::optional<TaskSummary> summarise_tasks(const StageAttempt& stage, std::span<
   return summary;
 }
 
+bool is_always_zero(const TaskTable& tasks, Metric metric) {
+  return tasks.size() == 0 || (is_constant(tasks, metric) && tasks.get(metric, 0) == 0);
+}
+
 std::int64_t total_of(const StageAttempt& stage, Metric metric) {
   const TaskTable& tasks = stage.tasks;
-  if (tasks.size() == 0 || (is_constant(tasks, metric) && tasks.get(metric, 0) == 0)) return 0;
+  if (is_always_zero(tasks, metric)) return 0;
   const Column& late = tasks.column(TaskField::late);
   std::int64_t total = 0;
   if (late.is_constant() && late[0] == 0 && is_a_sum(metric)) {

@@ -35,6 +35,9 @@ std::vector<std::uint32_t> successful_rows(const TaskTable& tasks);
 // The values of those rows that reported the metric, in no particular order. No row may come twice.
 std::vector<std::int64_t> values_of(const TaskTable& tasks, Metric metric, std::span<const std::uint32_t> rows);
 
+// A quick test, which may miss a metric that is computed from others.
+bool is_always_zero(const TaskTable& tasks, Metric metric);
+
 // Over every task that Spark counts in a stage's totals: failed, killed and speculative ones too.
 std::int64_t total_of(const StageAttempt& stage, Metric metric);
 

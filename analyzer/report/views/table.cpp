@@ -113,25 +113,43 @@ struct Selection {
     }
     if (const std::string_view search = text_parameter(parameters, "q"); !search.empty())
       keep_mentions(rows, table, {search});
-    for (const std::uint32_t row : rows) ++statuses[std::get<std::string_view>(status.cell(row))];
+    auto last_status = statuses.end();
+    for (const std::uint32_t row : rows) {
+      const auto name = std::get<std::string_view>(status.cell(row));
+      if (last_status == statuses.end() || last_status->first.data() != name.data())
+        last_status = statuses.try_emplace(name).first;
+      ++last_status->second;
+    }
     keep_equal(rows, status, parameters);
   }
 
   // Sorts only the page itself. Empty cells come last either way, and ties keep the table's order.
   TableRows page(std::size_t offset, std::size_t limit) const {
-    std::vector<SortKey> keys;
-    keys.reserve(rows.size());
-    for (const std::uint32_t row : rows) keys.push_back(sort_key(*sort, row));
     const auto before = [this](const SortKey& left, const SortKey& right) {
       const SortKey& low = descending ? right : left;
       const SortKey& high = descending ? left : right;
       return std::tie(left.absent, low.number, low.text, left.row) <
              std::tie(right.absent, high.number, high.text, right.row);
     };
+    // Keys that cannot be among the first `wanted` are dropped on the way, so a page of a large table moves few.
+    const std::size_t wanted = std::min(offset + limit, rows.size());
+    std::vector<SortKey> keys;
+    std::optional<SortKey> first_dropped;
+    const auto keep_wanted = [&] {
+      if (keys.size() <= wanted) return;
+      std::ranges::nth_element(keys, keys.begin() + static_cast<std::ptrdiff_t>(wanted), before);
+      first_dropped = keys[wanted];
+      keys.resize(wanted);
+    };
+    for (const std::uint32_t row : rows) {
+      const SortKey key = sort_key(*sort, row);
+      if (!first_dropped || before(key, *first_dropped)) keys.push_back(key);
+      if (keys.size() > 4 * wanted) keep_wanted();
+    }
+    keep_wanted();
     const auto first = keys.begin() + static_cast<std::ptrdiff_t>(std::min(offset, keys.size()));
-    const auto last = first + std::min(static_cast<std::ptrdiff_t>(limit), keys.end() - first);
-    if (first != keys.begin()) std::nth_element(keys.begin(), first, keys.end(), before);
-    std::nth_element(first, last, keys.end(), before);
+    const auto last = keys.end();
+    std::nth_element(keys.begin(), first, last, before);
     std::sort(first, last, before);
     TableRows sorted;
     std::transform(first, last, std::back_inserter(sorted), [](const SortKey& key) { return key.row; });

@@ -33,15 +33,22 @@ using ExecutorShare = std::array<std::int64_t, share_fields.size()>;
 
 // By position in Application::executors.
 std::map<std::size_t, ExecutorShare> executor_shares(const TaskTable& tasks) {
+  // Each counted row's share, looked up once. The fields are then added up a column at a time.
   std::map<std::size_t, ExecutorShare> shares;
+  std::vector<ExecutorShare*> share_of_row(tasks.size());
   for (std::size_t row = 0; row < tasks.size(); ++row) {
-    const TaskStatus status = tasks.status(row);
-    if (status == TaskStatus::running || tasks.get(TaskField::late, row) != 0) continue;
-    auto* total = shares[static_cast<std::size_t>(tasks.get(TaskField::executor, row))].begin();
-    for (const ShareField& field : share_fields) {
-      *total =
-          saturating_add(*total, field.metric ? tasks.get(*field.metric, row) : std::int64_t{status == field.status});
-      ++total;
+    if (tasks.status(row) != TaskStatus::running && tasks.get(TaskField::late, row) == 0)
+      share_of_row[row] = &shares[static_cast<std::size_t>(tasks.get(TaskField::executor, row))];
+  }
+  for (std::size_t at = 0; at < share_fields.size() && !shares.empty(); ++at) {
+    const ShareField& field = share_fields.at(at);
+    if (field.metric && is_always_zero(tasks, *field.metric)) continue;
+    const auto values = field.metric ? tasks.values(*field.metric) : tasks.column(TaskField::status).values();
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (share_of_row[row] == nullptr) continue;
+      std::int64_t& total = share_of_row[row]->at(at);
+      total = saturating_add(
+          total, field.metric ? values[row] : std::int64_t{values[row] == static_cast<std::int64_t>(field.status)});
     }
   }
   return shares;
