@@ -26,6 +26,8 @@ inline double share_of(double part, double whole) { return whole > 0 ? part / wh
 // Spark's median; but among a handful the lower one, so that of two tasks the smaller is ordinary. Zero for none.
 inline double typical_of(std::vector<double> values) {
   if (values.empty()) return 0;
+  // As for most metrics of most stages, which selecting would take far longer to show.
+  if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) return values.front();
   constexpr std::ptrdiff_t handful = 10;
   const auto middle = values.begin() + ((std::ssize(values) - (std::ssize(values) <= handful ? 1 : 0)) / 2);
   std::ranges::nth_element(values, middle);

@@ -57,6 +57,13 @@ bool put_each_at_its_id(std::vector<Partition>& partitions) {
   return true;
 }
 
+Amounts zeros_where_succeeded(std::span<const Partition> partitions) {
+  Amounts amounts(partitions.size());
+  std::ranges::transform(partitions, amounts.begin(),
+                         [](const Partition& partition) { return partition.succeeded ? 0 : unknown_amount; });
+  return amounts;
+}
+
 }  // namespace
 
 std::vector<Partition> partitions_of(const Run& run, const RunStage& stage) {
@@ -99,18 +106,19 @@ Amounts amounts_of(std::span<const Partition> partitions, const RunStage& stage,
   Amounts amounts;
   for (const std::int64_t id : stage.plan->accumulators(node, metric)) {
     const StageAttempt* attempt = nullptr;
-    const StageAccumulator* accumulator = nullptr;
+    const Column* per_task = nullptr;
     for (std::size_t at = 0; at < partitions.size(); ++at) {
-      if (!partitions[at].succeeded) continue;
-      const TaskRef task = partitions[at].measured;
-      if (task.attempt != attempt) accumulator = (attempt = task.attempt)->find_accumulator(id);
-      if (accumulator == nullptr || accumulator->per_task.empty()) continue;
-      amounts.resize(partitions.size());
-      amounts[at] += std::max(0.0, real(accumulator->per_task[task.row]));
+      const Partition& partition = partitions[at];
+      if (!partition.succeeded) continue;
+      if (partition.measured.attempt != attempt) {
+        attempt = partition.measured.attempt;
+        const StageAccumulator* accumulator = attempt->find_accumulator(id);
+        per_task = accumulator != nullptr && !accumulator->per_task.empty() ? &accumulator->per_task : nullptr;
+        if (per_task == nullptr && stage.attempts.size() == 1) break;
+        if (per_task != nullptr && amounts.empty()) amounts = zeros_where_succeeded(partitions);
+      }
+      if (per_task != nullptr) amounts[at] += real(std::max<std::int64_t>(0, (*per_task)[partition.measured.row]));
     }
-  }
-  for (std::size_t at = 0; at < amounts.size(); ++at) {
-    if (!partitions[at].succeeded) amounts[at] = unknown_amount;
   }
   return amounts;
 }
