@@ -43,19 +43,20 @@ void add_import_details(Connection& db, Import& row) {
 
 // Each look is one step into the index, however long the queue.
 std::optional<Import> next_import(Connection& db, const ImportChoice& choice) {
-  constexpr std::string_view due = "INDEXED BY imports_in_turn WHERE status = 0 AND watch";
+  static const std::string due = fmt::format(
+      "INDEXED BY imports_in_turn WHERE status = 0 AND (crashes <= ? OR crashes >= {}) AND watch", max_import_crashes);
   static const std::string oldest_upload =
       select_imports(fmt::format("{} IS NULL AND large <= ? ORDER BY import_id LIMIT 1", due));
   static const std::string newest_log =
       select_imports(fmt::format("{} = ? AND large = ? AND not_before_ms <= ? ORDER BY modified_ms DESC LIMIT 1", due));
 
   std::optional<Import> next;
-  if (choice.uploads) next = first_of(db.query(oldest_upload, !choice.small_only), read_import_row);
+  if (choice.uploads) next = first_of(db.query(oldest_upload, choice.crashes, !choice.small_only), read_import_row);
   if (next) return next;
   for (const std::string& watch : choice.watches) {
     for (const bool large : {false, true}) {
       if (large && choice.small_only) continue;
-      auto found = first_of(db.query(newest_log, Blob{watch}, large, now_ms()), read_import_row);
+      auto found = first_of(db.query(newest_log, choice.crashes, Blob{watch}, large, now_ms()), read_import_row);
       if (found && (!next || found->source.modified_ms > next->source.modified_ms)) next = std::move(found);
     }
   }

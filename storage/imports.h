@@ -56,11 +56,16 @@ std::optional<std::int64_t> queue_import(Connection& db, const ImportSource& sou
 
 constexpr std::int64_t max_small_import_bytes = std::int64_t{16} << 20;
 
+// A log that kills the process, as by exhausting its memory, must not do so for ever.
+constexpr std::int64_t max_import_crashes = 8;
+
 // Which imports a thread takes.
 struct ImportChoice {
   bool uploads = false;
   std::vector<std::string> watches;
   bool small_only = false;
+  // One that was interrupted more often waits, unless it has reached the maximum and only needs refusing.
+  std::int64_t crashes = max_import_crashes;
 };
 
 // Marks as running the next of them: the oldest upload, or else the newest watched log.

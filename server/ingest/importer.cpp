@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "analyzer/model/parallel.h"
 #include "analyzer/model/units.h"
@@ -14,8 +15,12 @@ namespace {
 
 constexpr std::chrono::seconds import_retry_interval{1};
 
-// A log that kills the process, as by exhausting its memory, must not do so for ever.
-constexpr std::int64_t max_import_crashes = 5;
+// Deaths from other causes must not add up to a log's refusal. So from its third, a log waits until the service has
+// stayed up without it: for a second, and twice as long after each further one.
+std::int64_t crashes_to_retry(std::chrono::steady_clock::duration uptime) {
+  const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(uptime).count();
+  return 2 + static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(seconds)));
+}
 
 // Enough to see what is wrong with an archive, however many members it has.
 constexpr std::size_t max_kept_refusals = 100;
@@ -70,6 +75,7 @@ std::int64_t Importer::bytes_read(const Import& import) const {
 
 bool Importer::step(Lane& lane, const std::stop_token& stop) {
   Database& database = library_.database();
+  lane.choice.crashes = crashes_to_retry(std::chrono::steady_clock::now() - started_);
   if (!lane.claimed && database.read([&](Connection& db) { return has_due_import(db, lane.choice); }))
     lane.claimed = database.write([&](Connection& db) { return claim_import(db, lane.choice); }, Commit::unsynced);
   if (!lane.claimed) return false;

@@ -39,6 +39,7 @@ class Importer {
   const UploadFolder& uploads_;
   LiveRuns& live_runs_;
   const Sources& sources_;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::list<Lane> lanes_;
   std::list<Worker> workers_;
 };

@@ -49,7 +49,7 @@ TEST_CASE("kill -9 during uploads, imports and deliveries loses nothing, and lea
     const std::string id = own_pipeline_for(round);
     const std::string log = rerun_of("window", id, 0, id);
     ServeProcess service(db, webhook);
-    // Were the same import interrupted in round after round, the service would rightly give it up.
+    // So that some rounds get as far as delivering.
     if (round % 3 == 1) service.await_import(last_import);
     const Socket unfinished = Socket::connect_to(service.port());
     unfinished.send("POST /api/v1/imports HTTP/1.1\r\nContent-Length: 100\r\n\r\nhalf");
@@ -90,18 +90,29 @@ TEST_CASE("kill -9 while a database is created or migrated leaves one that the n
   }
 }
 
-TEST_CASE("a log that the service keeps dying on is given up") {
+TEST_CASE("a log that the service keeps dying on waits for a calm spell, and in the end is given up") {
   const ScratchFolder folder;
   const auto db = folder.path() / "history.db";
-  folder.write("history.db-uploads/upload-1", text_of_run("nightly-1"));
-  Database(db).write([](Connection& connection) {
-    queue_import(connection, {.name = "huge.zstd", .path = "upload-1"});
-    for (int crash = 0; crash < 5; ++crash) {
-      claim_import(connection, {.uploads = true});
-      recover_imports(connection);
-    }
-  });
-  CHECK(ServeProcess(db).await_import(1)["error"].text().starts_with("huge.zstd was being read 5 times"));
+  const auto interrupt = [&](const std::string& name, int times) {
+    folder.write("history.db-uploads/upload-" + name, text_of_run("nightly-1"));
+    Database(db).write([&](Connection& connection) {
+      queue_import(connection, {.name = name, .path = "upload-" + name});
+      for (int crash = 0; crash < times; ++crash) {
+        REQUIRE(claim_import(connection, {.uploads = true})->source.name == name);
+        recover_imports(connection);
+      }
+    });
+  };
+  SUBCASE("three times") {
+    interrupt("unlucky", 3);
+    CHECK_FALSE(
+        Database(db).read([](Connection& reader) { return has_due_import(reader, {.uploads = true, .crashes = 2}); }));
+    CHECK(ServeProcess(db).await_import(1)["status"].text() == "done");
+  }
+  SUBCASE("eight times") {
+    interrupt("huge", 8);
+    CHECK(ServeProcess(db).await_import(1)["error"].text().starts_with("huge was being read 8 times"));
+  }
 }
 
 TEST_CASE("when files cannot grow, uploads are refused with the cause, until they can") {
