@@ -3,7 +3,7 @@ UPDATE runs SET fingerprint = '';
 
 -- Lower case is applied beforehand, so that it finds what any_contains() finds.
 CREATE VIRTUAL TABLE run_search USING fts5
-  (name, app_id, user, verdict, content = '', columnsize = 0, tokenize = 'trigram case_sensitive 1');
+  (name, app_id, user, verdict, content = '', tokenize = 'trigram case_sensitive 1');
 
 -- The runs that started in one period, added up: by day for all pipelines together, and by longer periods for each.
 CREATE TABLE run_sums (
