@@ -54,9 +54,10 @@ std::string verdict_of(const Run& run, const Analysis& analysis) {
 
 Analysis analyze(const Application& app, const Thresholds& thresholds) {
   Run run(app);
-  // The replays need no finding, and on a large run take as long as the rules do.
-  const bool is_large = app.task_count() >= tasks_worth_a_thread;
-  auto what_if = std::async(is_large ? std::launch::async : std::launch::deferred, what_if_executors, std::cref(run));
+  // The replays and AQE's decisions need no finding, and on a large run take as long as the rules do.
+  const bool is_large = app.task_count() + (tasks_like_a_stage * app.stages.size()) >= tasks_worth_a_thread;
+  auto aside = std::async(is_large ? std::launch::async : std::launch::deferred,
+                          [&run] { return std::pair(what_if_executors(run), join_decisions(run)); });
   Analysis analysis{.outcome = outcome_of(app), .findings = explain_held_up_stages(run, thresholds)};
   for (const Rule& rule : all_rules()) {
     if (!thresholds.is_enabled(rule.id)) continue;
@@ -67,8 +68,7 @@ Analysis analyze(const Application& app, const Thresholds& thresholds) {
   analysis.recoverable_ms = recoverable_ms(run, analysis.findings);
   analysis.verdict = verdict_of(run, analysis);
   analysis.stages = profile_stages(run);
-  analysis.joins = join_decisions(run);
-  analysis.what_if = what_if.get();
+  std::tie(analysis.what_if, analysis.joins) = aside.get();
   const auto worst_query = analysis.findings.empty() ? std::nullopt : analysis.findings.front().query_id;
   analysis.skew_settings = run.settings(worst_query ? app.find_query(*worst_query) : nullptr).skew_settings();
   return analysis;

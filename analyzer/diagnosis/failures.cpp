@@ -1,7 +1,6 @@
 #include "analyzer/diagnosis/failures.h"
 
 #include <algorithm>
-#include <boost/algorithm/string/predicate.hpp>
 #include <ranges>
 
 #include "analyzer/model/text.h"
@@ -12,8 +11,8 @@ namespace {
 // Reasons stand at the start of an error; what follows can be megabytes of stack.
 bool mentions(std::string_view text, std::initializer_list<std::string_view> phrases) {
   constexpr std::size_t head_bytes = 2000;
-  return std::ranges::any_of(
-      phrases, [&](std::string_view phrase) { return boost::icontains(text.substr(0, head_bytes), phrase); });
+  const std::string head = lower_case(text.substr(0, head_bytes));
+  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return contains(head, lower_case(phrase)); });
 }
 
 bool has_exit_code(std::string_view reason, std::string_view code) {
@@ -25,7 +24,23 @@ bool has_exit_code(std::string_view reason, std::string_view code) {
   });
 }
 
+bool names_memory(std::string_view executor_loss_reason) {
+  return mentions(executor_loss_reason, {"memory limit", "OOMKilled", "physical memory", "OutOfMemory"}) ||
+         has_exit_code(executor_loss_reason, "52") || has_exit_code(executor_loss_reason, "-104");
+}
+
+MemoryDeath memory_death_of(const TaskFailure& failure) {
+  if (failure.reason == "ExecutorLostFailure")
+    return is_memory_kill(failure.message) ? MemoryDeath::executor : MemoryDeath::none;
+  if (failure.reason != "ExceptionFailure") return MemoryDeath::none;
+  if (is_heap_error(failure.class_name) || is_heap_error(failure.message)) return MemoryDeath::task;
+  // The kernel kills a Python worker that outgrows the container, and Spark sees only that it vanished.
+  return mentions(failure.message, {"Python worker exited unexpectedly"}) ? MemoryDeath::executor : MemoryDeath::none;
+}
+
 }  // namespace
+
+FailureSigns signs_in(const TaskFailure& failure) { return {memory_death_of(failure), names_memory(failure.message)}; }
 
 bool is_heap_error(std::string_view error) {
   constexpr std::array signs = {"OutOfMemory",   "UNABLE_TO_ACQUIRE_MEMORY", "Cannot grow BufferHolder",
@@ -39,25 +54,11 @@ bool is_container_limit(std::string_view executor_loss_reason) {
          has_exit_code(executor_loss_reason, "137") || has_exit_code(executor_loss_reason, "-104");
 }
 
-bool names_memory(std::string_view executor_loss_reason) {
-  return mentions(executor_loss_reason, {"memory limit", "OOMKilled", "physical memory", "OutOfMemory"}) ||
-         has_exit_code(executor_loss_reason, "52") || has_exit_code(executor_loss_reason, "-104");
-}
-
 bool is_memory_kill(std::string_view executor_loss_reason) {
   // 52 is Spark's exit on a heap error. On YARN the JVM is told to kill itself then, which gives 143.
   return !mentions(executor_loss_reason, {"preempt", "decommission", "unrelated to the running tasks"}) &&
          (is_container_limit(executor_loss_reason) || is_heap_error(executor_loss_reason) ||
           has_exit_code(executor_loss_reason, "52") || has_exit_code(executor_loss_reason, "143"));
-}
-
-MemoryDeath memory_death_of(const TaskFailure& failure) {
-  if (failure.reason == "ExecutorLostFailure")
-    return is_memory_kill(failure.message) ? MemoryDeath::executor : MemoryDeath::none;
-  if (failure.reason != "ExceptionFailure") return MemoryDeath::none;
-  if (is_heap_error(failure.class_name) || is_heap_error(failure.message)) return MemoryDeath::task;
-  // The kernel kills a Python worker that outgrows the container, and Spark sees only that it vanished.
-  return mentions(failure.message, {"Python worker exited unexpectedly"}) ? MemoryDeath::executor : MemoryDeath::none;
 }
 
 bool is_planned_removal(std::string_view executor_loss_reason) {
@@ -69,8 +70,8 @@ bool is_planned_removal(std::string_view executor_loss_reason) {
 bool was_lost_with(const Executor& executor, const RunStage& stage) {
   // The cluster manager takes a while to report a dead container.
   constexpr double report_delay_ms = 30'000;
-  return executor.removed_ms && !is_planned_removal(executor.remove_reason) &&
-         real(*executor.removed_ms) >= stage.start_ms && real(*executor.removed_ms) <= stage.end_ms + report_delay_ms;
+  return executor.removed_ms && real(*executor.removed_ms) >= stage.start_ms &&
+         real(*executor.removed_ms) <= stage.end_ms + report_delay_ms && !is_planned_removal(executor.remove_reason);
 }
 
 bool is_hit_by_lost_executor(const Application& app, const RunStage& stage) {

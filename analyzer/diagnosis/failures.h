@@ -10,19 +10,11 @@
 
 namespace skewscope {
 
-enum class MemoryDeath : std::uint8_t {
-  none,
-  executor,  // the executor died of memory, taking all its tasks with it
-  task,      // the task itself threw
-};
-
-MemoryDeath memory_death_of(const TaskFailure& failure);
+FailureSigns signs_in(const TaskFailure& failure);
 bool is_memory_kill(std::string_view executor_loss_reason);
 // The container, not the heap, was too small.
 bool is_container_limit(std::string_view executor_loss_reason);
 bool is_heap_error(std::string_view error);
-// In words, and not only by an exit code that has other causes too.
-bool names_memory(std::string_view executor_loss_reason);
 
 // Scaling down or shutting down, which loses nothing.
 bool is_planned_removal(std::string_view executor_loss_reason);

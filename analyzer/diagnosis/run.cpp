@@ -4,7 +4,9 @@
 #include <boost/sort/pdqsort/pdqsort.hpp>
 #include <map>
 
+#include "analyzer/diagnosis/failures.h"
 #include "analyzer/diagnosis/plan/operation.h"
+#include "analyzer/model/parallel.h"
 #include "analyzer/stats/percentiles.h"
 
 namespace skewscope {
@@ -52,17 +54,17 @@ NodeId fragment_by_scope(const RunStage& stage, const PlanIndex& plan) {
 }
 
 // The final plan comes last in `plans`, and is tried first.
-void link_stage(RunStage& stage, std::span<const PlanIndex* const> plans) {
+void link_stage(RunStage& stage, std::span<const std::unique_ptr<const PlanIndex>> plans) {
   const auto take = [&](const PlanIndex* plan, NodeId fragment) {
     if (stage.plan != nullptr || fragment == no_node) return;
     stage.plan = plan;
     stage.fragment = fragment;
   };
   for (auto plan = plans.rbegin(); plan != plans.rend() && stage.plan == nullptr; ++plan)
-    take(*plan, (*plan)->fragment_run_by(*stage.main));
+    take(plan->get(), (*plan)->fragment_run_by(*stage.main));
   if (stage.plan != nullptr || plans.empty() || stage.main->complete_tasks > 0) return;
-  take(plans.back(), fragment_after_producers(stage, *plans.back()));
-  if (stage.plan == nullptr) take(plans.back(), fragment_by_scope(stage, *plans.back()));
+  take(plans.back().get(), fragment_after_producers(stage, *plans.back()));
+  if (stage.plan == nullptr) take(plans.back().get(), fragment_by_scope(stage, *plans.back()));
 }
 
 }  // namespace
@@ -100,7 +102,8 @@ std::pair<double, double> span_of(const StageAttempt& attempt) {
   return {start_ms, end_ms};
 }
 
-Run::Run(const Application& app) : app_(&app) {
+Run::Run(const Application& app) : app_(&app), signs_(app.failures.size()) {
+  std::ranges::transform(app.failures, signs_.begin(), signs_in);
   measure_capacity();
   for (auto first = app.stages.begin(); first != app.stages.end();) {
     const auto last = std::find_if(first, app.stages.end(), [&](const StageAttempt& attempt) {
@@ -199,21 +202,34 @@ void Run::link_producers() {
 }
 
 void Run::link_plans() {
-  boost::unordered_flat_map<const Query*, std::vector<const PlanIndex*>> indexes;
-  for (RunStage& stage : stages_) {
-    if (stage.query != nullptr) {
-      const auto [entry, is_new] = indexes.try_emplace(stage.query);
-      if (is_new) {
-        for (const Plan& plan : stage.query->plans) {
-          if (plan.size() > 0) entry->second.push_back(&plans_.emplace_back(*stage.query, plan));
-        }
-        if (!entry->second.empty()) final_plans_.push_back(entry->second.back());
-      }
-      link_stage(stage, entry->second);
+  std::vector<std::pair<const Query*, const Plan*>> wanted;
+  boost::unordered_flat_map<const Query*, std::pair<std::size_t, std::size_t>> ranges;
+  for (const RunStage& stage : stages_) {
+    if (stage.query == nullptr || ranges.contains(stage.query)) continue;
+    const std::size_t first = wanted.size();
+    for (const Plan& plan : stage.query->plans) {
+      if (plan.size() > 0) wanted.emplace_back(stage.query, &plan);
     }
+    ranges[stage.query] = {first, wanted.size() - first};
+  }
+  plans_.resize(wanted.size());
+  for_each_index(wanted.size(), tasks_like_a_stage * wanted.size(), [&](std::size_t at) {
+    plans_[at] = std::make_unique<const PlanIndex>(*wanted[at].first, *wanted[at].second);
+  });
+  for (std::size_t at = 0; at < wanted.size(); ++at) {
+    if (at + 1 == wanted.size() || wanted[at + 1].first != wanted[at].first) final_plans_.push_back(plans_[at].get());
+  }
+
+  for (RunStage& stage : stages_) {
+    if (stage.query == nullptr) continue;
+    const auto [first, count] = ranges.at(stage.query);
+    link_stage(stage, std::span(plans_).subspan(first, count));
+  }
+  for_each_index(stages_.size(), tasks_like_a_stage * stages_.size(), [&](std::size_t at) {
+    RunStage& stage = stages_[at];
     if (stage.plan != nullptr) stage.label = fragment_label(*stage.plan, stage.fragment);
     if (stage.label.empty()) stage.label = stage.main->name.view();
-  }
+  });
 }
 
 const RunStage* Run::find_stage(std::int32_t stage_id) const {

@@ -1,7 +1,7 @@
 // A run as the rules see it: its stages with their attempts together, linked to plans and to one another.
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +14,18 @@
 #include "analyzer/stats/estimates.h"
 
 namespace skewscope {
+
+enum class MemoryDeath : std::uint8_t {
+  none,
+  executor,  // the executor died of memory, taking all its tasks with it
+  task,      // the task itself threw
+};
+
+// What an error's text says about memory. It is read once, however many tasks failed with it.
+struct FailureSigns {
+  MemoryDeath death = MemoryDeath::none;
+  bool names_memory = false;  // in words, and not only by an exit code that has other causes too
+};
 
 // A stage that ran tasks.
 struct RunStage {
@@ -65,6 +77,9 @@ class Run {
   // The stage that wrote an exchange which `reader` reads.
   static const RunStage* writer_of(const RunStage& reader, NodeId exchange);
 
+  // By position in Application::failures.
+  FailureSigns signs_of(std::int64_t failure) const { return signs_[static_cast<std::size_t>(failure)]; }
+
   SparkSettings settings(const Query* query = nullptr) const { return SparkSettings(*app_, query); }
   bool reports(Metric metric) const { return (app_->not_reported & sources_of(metric)) == 0; }
 
@@ -93,9 +108,10 @@ class Run {
 
   const Application* app_;
   std::vector<RunStage> stages_;
-  std::deque<PlanIndex> plans_;
+  std::vector<std::unique_ptr<const PlanIndex>> plans_;
   std::vector<const PlanIndex*> final_plans_;
   std::vector<CapacityStep> capacity_;
+  std::vector<FailureSigns> signs_;
   double busy_ms_ = 0;
 };
 

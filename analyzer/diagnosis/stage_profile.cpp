@@ -4,6 +4,7 @@
 
 #include "analyzer/diagnosis/aqe.h"
 #include "analyzer/diagnosis/causes/held_up_stages.h"
+#include "analyzer/model/parallel.h"
 #include "analyzer/stats/percentiles.h"
 
 namespace skewscope {
@@ -54,22 +55,23 @@ std::vector<StageProfile> profile_stages(const Run& run) {
   for (const RunStage& stage : run.stages()) {
     if (!stage.main->rdds.empty()) by_output.try_emplace(stage.main->rdds.front().id, &stage);
   }
-  std::vector<StageProfile> profiles;
-  profiles.reserve(run.app().stages.size());
-  for (const StageAttempt& attempt : run.app().stages) {
-    StageProfile& profile = profiles.emplace_back();
+  const std::vector<StageAttempt>& attempts = run.app().stages;
+  std::vector<StageProfile> profiles(attempts.size());
+  for_each_index(attempts.size(), run.app().task_count() + (tasks_like_a_stage * attempts.size()), [&](std::size_t at) {
+    const StageAttempt& attempt = attempts[at];
+    StageProfile& profile = profiles[at];
     profile.coverage = coverage_of(attempt);
     const RunStage* stage = run.find_stage(attempt.key.stage_id);
     if (stage == nullptr) {
       const auto original = attempt.rdds.empty() ? by_output.end() : by_output.find(attempt.rdds.front().id);
       profile.label = original == by_output.end() ? std::string(attempt.name.view()) : original->second->label;
-      continue;
+      return;
     }
     profile.label = stage->label;
     profile.cause = stage->cause;
     profile_durations(attempt, profile);
     profile_plan(*stage, profile);
-  }
+  });
   return profiles;
 }
 

@@ -1,9 +1,9 @@
 #include "analyzer/model/settings.h"
 
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/predicate.hpp>
 #include <charconv>
 #include <cmath>
+
+#include "analyzer/model/text.h"
 
 namespace skewscope {
 namespace {
@@ -33,13 +33,15 @@ std::optional<double> parse_real(std::string_view text) {
 }
 
 std::optional<bool> parse_boolean(std::string_view text) {
-  if (boost::iequals(without_padding(text), "true")) return true;
-  if (boost::iequals(without_padding(text), "false")) return false;
+  text = without_padding(text);
+  constexpr std::string_view longest = "false";
+  const std::string word = text.size() <= longest.size() ? lower_case(text) : "";
+  if (word == "true" || word == "false") return word == "true";
   return std::nullopt;
 }
 
 std::optional<std::int64_t> parse_byte_size(std::string_view text, std::int64_t bare_unit_bytes) {
-  const std::string size = boost::to_lower_copy(std::string(without_padding(text)));
+  const std::string size = lower_case(without_padding(text));
   const std::size_t digits = std::min(size.find_first_not_of("-0123456789"), size.size());
   const auto number = parse_integer(std::string_view(size).substr(0, digits));
   const std::string_view suffix = std::string_view(size).substr(digits);

@@ -14,4 +14,10 @@ std::string first_line(std::string_view text, std::size_t max_bytes) {
   return std::string(text.substr(0, utf8::find_invalid(text))) + "…";
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  return lower;
+}
+
 }  // namespace skewscope

@@ -13,6 +13,9 @@ std::string valid_utf8(std::string_view bytes);
 // The first line, cut between characters and ended with an ellipsis where it is longer than max_bytes.
 std::string first_line(std::string_view text, std::size_t max_bytes);
 
+// Of ASCII letters only. Boost's caseless searches look the locale up again for every byte.
+std::string lower_case(std::string_view text);
+
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 // An enum's name in its table, such as name_in(severity_names, severity).

@@ -64,8 +64,7 @@ void write_stages(JsonWriter& json, const Application& app, const Analysis& anal
   json.begin_array();
   for (std::size_t first = 0; first < app.stages.size(); first += batch_stages) {
     std::vector<std::string> texts(std::min(batch_stages, app.stages.size() - first));
-    // Writing a stage costs about as much as ranking this many tasks.
-    std::size_t tasks = 100 * texts.size();
+    std::size_t tasks = tasks_like_a_stage * texts.size();
     for (const StageAttempt& stage : std::span(app.stages).subspan(first, texts.size())) tasks += stage.tasks.size();
     for_each_index(texts.size(), tasks, [&](std::size_t at) {
       JsonWriter own;

@@ -1,6 +1,8 @@
 // RapidJSON 1.1, which would do this, computes with null pointers, and so stops every run under UBSan.
 #include "analyzer/report/json_writer.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -13,30 +15,29 @@ namespace {
 
 bool needs_escape(char byte) { return static_cast<unsigned char>(byte) < ' ' || byte == '"' || byte == '\\'; }
 
-void append_escape(std::string& text, char byte) {
+void append_escape(fmt::memory_buffer& text, char byte) {
   constexpr std::string_view with_a_letter = "\"\\\b\f\n\r\t";
   constexpr std::string_view letters = "\"\\bfnrt";
-  constexpr std::string_view digits = "0123456789ABCDEF";
-  const auto code = static_cast<unsigned char>(byte);
-  if (const std::size_t at = with_a_letter.find(byte); at != std::string_view::npos) text += {'\\', letters[at]};
-  else text += {'\\', 'u', '0', '0', digits[code / 16], digits[code % 16]};
+  if (const std::size_t at = with_a_letter.find(byte); at != std::string_view::npos)
+    text.append(std::array{'\\', letters[at]});
+  else fmt::format_to(std::back_inserter(text), "\\u{:04X}", static_cast<unsigned char>(byte));
 }
 
 }  // namespace
 
 struct JsonWriter::State {
-  std::string text;
+  fmt::memory_buffer text;  // unlike a string, it appends inline
   std::FILE* stream = nullptr;
   bool after_value = false;
 
   // Gives the text, ready for the next key or value.
-  std::string& next(bool ends_a_value) {
-    if (std::exchange(after_value, ends_a_value)) text += ',';
+  fmt::memory_buffer& next(bool ends_a_value) {
+    if (std::exchange(after_value, ends_a_value)) text.push_back(',');
     return text;
   }
 
   void close(char bracket) {
-    text += bracket;
+    text.push_back(bracket);
     after_value = true;
   }
 };
@@ -46,7 +47,7 @@ JsonWriter::~JsonWriter() = default;
 
 std::string JsonWriter::take() {
   state_->after_value = false;
-  return std::exchange(state_->text, {});
+  return fmt::to_string(std::exchange(state_->text, fmt::memory_buffer()));
 }
 
 // A failed write sets the stream's error flag, which its owner checks once.
@@ -65,16 +66,16 @@ void JsonWriter::flush_if_full() {
   if (state_->stream != nullptr && state_->text.size() > flush_bytes) flush();
 }
 
-void JsonWriter::begin_object() { state_->next(false) += '{'; }
-void JsonWriter::begin_array() { state_->next(false) += '['; }
+void JsonWriter::begin_object() { state_->next(false).push_back('{'); }
+void JsonWriter::begin_array() { state_->next(false).push_back('['); }
 void JsonWriter::end_array() { state_->close(']'); }
-void JsonWriter::raw(std::string_view json) { state_->next(true) += json; }
+void JsonWriter::raw(std::string_view json) { state_->next(true).append(json); }
 void JsonWriter::null() { raw("null"); }
 void JsonWriter::boolean(bool flag) { raw(flag ? "true" : "false"); }
 
 void JsonWriter::key(std::string_view name) {
   value(name);
-  state_->text += ':';
+  state_->text.push_back(':');
   state_->after_value = false;
 }
 
@@ -84,15 +85,17 @@ void JsonWriter::integer(std::int64_t number) {
 }
 
 void JsonWriter::value(std::string_view text) {
-  std::string& json = state_->next(true) += '"';
+  fmt::memory_buffer& json = state_->next(true);
+  json.push_back('"');
   while (true) {
-    const auto plain_bytes = static_cast<std::size_t>(std::ranges::find_if(text, needs_escape) - text.begin());
-    json += text.substr(0, plain_bytes);
+    const auto plain_bytes = static_cast<std::size_t>(
+        std::ranges::find_if(text, [](char byte) { return needs_escape(byte); }) - text.begin());
+    json.append(text.substr(0, plain_bytes));
     if (plain_bytes == text.size()) break;
     append_escape(json, text[plain_bytes]);
     text.remove_prefix(plain_bytes + 1);
   }
-  json += '"';
+  json.push_back('"');
 }
 
 void JsonWriter::value(double number) {
@@ -107,7 +110,7 @@ void JsonWriter::value(double number) {
     digits = digits.substr(0, std::max(digits.find_last_not_of('0'), point + 1) + 1);
   }
   raw(digits);
-  if (point == std::string_view::npos) state_->text += ".0";
+  if (point == std::string_view::npos) state_->text.append(std::string_view(".0"));
 }
 
 }  // namespace skewscope

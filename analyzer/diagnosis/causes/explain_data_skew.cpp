@@ -147,7 +147,7 @@ void add_fallout(const SkewCase& skew, std::vector<std::string>& evidence) {
       const TaskFailure& failure = app.failures[static_cast<std::size_t>(position)];
       fetch_failures += failure.reason == "FetchFailed" ? 1 : 0;
       if (error.empty() && attempt.tasks.partition(row) == skew.worst().id &&
-          memory_death_of(failure) != MemoryDeath::none)
+          skew.tasks.run.signs_of(position).death != MemoryDeath::none)
         error = root_error(failure);
     }
   }

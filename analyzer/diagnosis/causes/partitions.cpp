@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "analyzer/diagnosis/failures.h"
-
 namespace skewscope {
 namespace {
 
-Partition partition_of_try(TaskRef task, std::span<const TaskFailure> failures) {
+Partition partition_of_try(TaskRef task, const Run& run) {
   const TaskTable& tasks = task.attempt->tasks;
   Partition partition{.id = tasks.partition(task.row), .ms = task[Metric::duration_ms], .timed = task};
   // Before Spark 3.3 a retried stage renumbers its tasks, so they cannot be matched with the first attempt's.
@@ -16,7 +14,7 @@ Partition partition_of_try(TaskRef task, std::span<const TaskFailure> failures) 
   partition.succeeded = task.status() == TaskStatus::success;
   if (partition.succeeded || tasks.reports(Metric::run_ms, task.row)) partition.measured = task;
   if (const std::int64_t failure = task[TaskField::failure]; failure >= 0 && task.status() == TaskStatus::failed) {
-    const MemoryDeath death = memory_death_of(failures[static_cast<std::size_t>(failure)]);
+    const MemoryDeath death = run.signs_of(failure).death;
     partition.memory_deaths = death != MemoryDeath::none ? 1 : 0;
     partition.heap_errors = death == MemoryDeath::task ? 1 : 0;
   }
@@ -73,7 +71,7 @@ std::vector<Partition> partitions_of(const Run& run, const RunStage& stage) {
     for (std::uint32_t row = 0; row < attempt.tasks.size(); ++row) {
       // A stage that completed has no task left to run: such a task's end was dropped, and its time is unknown.
       if (attempt.tasks.status(row) == TaskStatus::running && attempt.status == StageStatus::complete) continue;
-      partitions.push_back(partition_of_try({&attempt, row}, run.app().failures));
+      partitions.push_back(partition_of_try({&attempt, row}, run));
     }
   }
   if (put_each_at_its_id(partitions)) return partitions;

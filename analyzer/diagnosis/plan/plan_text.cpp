@@ -1,7 +1,6 @@
 #include "analyzer/diagnosis/plan/plan_text.h"
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "analyzer/model/text.h"
@@ -124,13 +123,14 @@ Partitioning parse_partitioning(const PlanNode& exchange) {
     if (name.starts_with("ENSURE_REQ")) result.origin = Partitioning::Origin::planner;
     if (name.starts_with("REPARTITION")) result.origin = Partitioning::Origin::repartition;
     if (name.starts_with("REBALANCE")) result.origin = Partitioning::Origin::rebalance;
-    if (boost::icontains(name, "SinglePartition")) result = {.scheme = single, .partitions = 1};
-    if (!boost::iends_with(name, "partitioning")) continue;
+    const std::string lower_name = lower_case(name);
+    if (contains(lower_name, "singlepartition")) result = {.scheme = single, .partitions = 1};
+    if (!lower_name.ends_with("partitioning")) continue;
     Arguments list = arguments_of(argument, name).value_or(Arguments());
     if (list.empty()) continue;
-    if (boost::icontains(name, "hash")) result.scheme = hash;
-    if (boost::icontains(name, "range")) result.scheme = range;
-    if (boost::icontains(name, "roundrobin")) result.scheme = round_robin;
+    if (contains(lower_name, "hash")) result.scheme = hash;
+    if (contains(lower_name, "range")) result.scheme = range;
+    if (contains(lower_name, "roundrobin")) result.scheme = round_robin;
     result.partitions = std::clamp<std::int64_t>(parse_integer(list.back()).value_or(0), 0, INT32_MAX);
     list.pop_back();
     result.keys = parse_keys(list);
@@ -184,9 +184,9 @@ Table parse_scan(const PlanNode& node) {
     // "BatchScan sales.orders[id#1]", or for files "BatchScan parquet file:/orders[id#1]".
     const std::string_view named = before(after(node.text, "BatchScan "), "[");
     if (!named.empty() && !contains(named, " ")) set_catalog_name(table, named);
-    table.format = boost::to_lower_copy(std::string(before(metadata_of(node, "Format"), ",")));
+    table.format = lower_case(before(metadata_of(node, "Format"), ","));
   } else if (!metadata_of(node, "Location").empty() || format == "hive") {
-    table.format = boost::to_lower_copy(std::string(format));
+    table.format = lower_case(format);
     if (const std::string_view named = before(after(what, " "), " "); !named.empty()) set_catalog_name(table, named);
   }
   read_location(node, table);

@@ -47,16 +47,16 @@ MemoryDeaths memory_deaths_without_skew(const Run& run) {
     for (const StageAttempt& attempt : stage.attempts) {
       for (std::size_t row = 0; !stage.died_of_skew && attempt.failed_tasks > 0 && row < attempt.tasks.size(); ++row) {
         if (attempt.tasks.status(row) != TaskStatus::failed) continue;
-        const TaskFailure& failure =
-            run.app().failures[static_cast<std::size_t>(attempt.tasks.get(TaskField::failure, row))];
+        const std::int64_t failure = attempt.tasks.get(TaskField::failure, row);
+        const FailureSigns signs = run.signs_of(failure);
         // A bare SIGKILL or SIGTERM may as well be an operator's.
-        if (memory_death_of(failure) != MemoryDeath::task && !names_memory(failure.message)) continue;
+        if (signs.death != MemoryDeath::task && !signs.names_memory) continue;
         deaths.lost_ms += real(attempt.tasks.get(TaskField::duration_ms, row)) / stage.parallelism();
         ++deaths.tasks;
         if (++here <= most) continue;
         most = here;
         deaths.stage = &stage;
-        deaths.example = &failure;
+        deaths.example = &run.app().failures[static_cast<std::size_t>(failure)];
       }
     }
   }

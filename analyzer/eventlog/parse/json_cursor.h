@@ -15,7 +15,7 @@ namespace skewscope::json {
 [[noreturn]] inline void throw_malformed() { throw simdjson::simdjson_error(simdjson::TAPE_ERROR); }
 
 // In pieces, because GCC calls the library for a memcmp of more than 16 bytes.
-inline bool begins_with(const char* input, std::string_view literal) {
+[[gnu::always_inline]] inline bool begins_with(const char* input, std::string_view literal) {
   constexpr std::size_t piece = 16;
 #pragma GCC unroll 4
   for (; literal.size() > piece; literal.remove_prefix(piece), input += piece) {
@@ -109,9 +109,11 @@ class Key {
  public:
   explicit Key(const Cursor& at) : at_(at) {}
 
-  // The input is padded by more than the longest name.
-  bool operator==(std::string_view name) const { return starts_with(name) && raw()[name.size()] == '"'; }
-  bool starts_with(std::string_view prefix) const { return begins_with(raw(), prefix); }
+  // The input is padded by more than the longest name. Inlined, a literal is compared as a few words.
+  [[gnu::always_inline]] bool operator==(std::string_view name) const {
+    return starts_with(name) && raw()[name.size()] == '"';
+  }
+  [[gnu::always_inline]] bool starts_with(std::string_view prefix) const { return begins_with(raw(), prefix); }
   const char* raw() const { return at_.raw() + 1; }
   Cursor as_value() const { return at_; }
 
