@@ -28,10 +28,11 @@ def compress(plain: Path, folder: Path) -> None:
 
 def time_codec(plain: Path, packed: Path) -> list[float]:
     """Decoding is what the codec adds to the time of one thread."""
-    plain_ms, packed_ms, plain_alone_ms, packed_alone_ms = (
-        command_ms("analyze", "--format", "json", *threads, log, rounds=1)
-        for threads in ([], ["--threads", "1"]) for log in (plain, packed))
-    decoding_ms = packed_alone_ms - plain_alone_ms
+    def analyze_ms(*arguments: object) -> float:
+        return command_ms("analyze", "--format", "json", *arguments, rounds=1)
+
+    plain_ms, packed_ms = analyze_ms(plain), analyze_ms(packed)
+    decoding_ms = analyze_ms("--threads", 1, packed) - analyze_ms("--threads", 1, plain)
     return [plain_ms, decoding_ms, packed_ms, packed_ms / (plain_ms + decoding_ms)]
 
 

@@ -61,7 +61,7 @@ TEST_CASE("an accumulable in another layout than Spark's gives the same update")
        {std::string(R"({"Update":"5","ID":4})"), accumulable_of("4.0", R"("5")"),
         accumulable_of("4", R"("5")", R"([{"ID":6,"Update":"7"},"}"])"), replaced(usual, "true", "false"),
         replaced(usual, "rows", R"(\",\"Update\":\"6\")"), replaced(usual, "\"}", R"(","More":{}})")})
-    CHECK_MESSAGE((updates_in(form + "," + usual) == Updates{{4, 5}, {4, 5}}), form);
+    CHECK_MESSAGE((updates_in(fmt::format("{},{}", form, usual)) == Updates{{4, 5}, {4, 5}}), form);
 }
 
 TEST_CASE("a task's end that is cut anywhere, and then closed, is never read past its line") {

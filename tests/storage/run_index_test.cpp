@@ -2,7 +2,6 @@
 #include "storage/run_index.h"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
 
 #include <random>
 
@@ -26,6 +25,23 @@ struct IndexedRuns {
   std::int64_t matches(const std::string& text) { return runs({.text = text}).total; }
 };
 
+using Sums = std::map<std::pair<std::string, std::int64_t>, std::array<std::int64_t, 4>>;
+
+Sums added_up(const std::vector<RunRow>& runs, Grouping grouping) {
+  Sums all;
+  if (grouping == Grouping::none) all[{}];
+  for (const RunRow& run : runs) {
+    Sums::key_type group;
+    if (grouping == Grouping::user) group.first = run.user;
+    if (grouping == Grouping::pipeline) group.first = run.pipeline;
+    if (grouping == Grouping::day) group.second = run.start_ms / test_day_ms * test_day_ms;
+    auto& sums = all[group];
+    sums = {sums[0] + 1, sums[1] + (run.outcome == RunOutcome::failed ? 1 : 0), sums[2] + run.end_ms - run.start_ms,
+            sums[3] + run.costs.skew_core_ms};
+  }
+  return all;
+}
+
 }  // namespace
 
 TEST_CASE_FIXTURE(IndexedRuns, "a search takes its text literally, and follows renamed and deleted runs") {
@@ -34,7 +50,7 @@ TEST_CASE_FIXTURE(IndexedRuns, "a search takes its text literally, and follows r
   library.store(app);
   for (const std::string text : {"oRDERS", R"("Été" or)", "x*", "É", "R", "Été", "waited", "ROOT"})
     CHECK_MESSAGE(matches(text) == 1, text);
-  for (const std::string text : {"été", "orders OR root", "name:orders", "\"\"\"", "ord*", "o%s", "\xff\xff\xff\xff"})
+  for (const std::string text : {"été", "orders OR root", "name:orders", R"(""")", "ord*", "o%s", "\xff\xff\xff\xff"})
     CHECK_MESSAGE(matches(text) == 0, text);
   CHECK(matches(std::string("orders\0\"", 8)) == 1);
 
@@ -88,17 +104,7 @@ TEST_CASE_FIXTURE(IndexedRuns, "the totals of any range and group equal its runs
     if (below(4) == 0) scope.min_severity = Severity::info;
     if (below(8) == 0) scope.pipeline = "null-key";
     const auto grouping = static_cast<Grouping>(below(4));
-    using Sums = std::map<std::pair<std::string, std::int64_t>, std::array<std::int64_t, 4>>;
-    Sums expected;
-    for (const RunRow& run : runs({.scope = scope}).items) {
-      const std::string name = grouping == Grouping::user       ? run.user
-                               : grouping == Grouping::pipeline ? run.pipeline
-                                                                : "";
-      auto& sums = expected[{name, grouping == Grouping::day ? run.start_ms / test_day_ms * test_day_ms : 0}];
-      sums = {sums[0] + 1, sums[1] + (run.outcome == RunOutcome::failed ? 1 : 0), sums[2] + run.end_ms - run.start_ms,
-              sums[3] + run.costs.skew_core_ms};
-    }
-    if (grouping == Grouping::none) expected[{}];
+    const Sums expected = added_up(runs({.scope = scope}).items, grouping);
     Sums found;
     const auto page =
         database.read([&](Connection& db) { return list_fleet_totals(db, scope, grouping, {.limit = 1000}); });

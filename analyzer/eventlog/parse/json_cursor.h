@@ -72,13 +72,12 @@ class Cursor {
 
   // What is skipped is checked only for the balance of its brackets.
   void skip_value() {
-    for (int depth = 0;;) {
-      const char bracket = as_brace();
-      if (bracket == '{') ++depth;
-      else if (depth == 0) return step();
-      else if (bracket == '}' && --depth == 0) return step();
+    if (!opens_container()) return step();
+    step();
+    for (int depth = 1; depth > 0; step()) {
+      if (opens_container()) ++depth;
+      else if (as_brace() == '}') --depth;
       else if (is_past_line()) throw_malformed();
-      step();
     }
   }
 
