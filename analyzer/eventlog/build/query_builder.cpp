@@ -66,11 +66,11 @@ std::vector<std::uint32_t> counted_rows(const TaskTable& tasks) {
   return rows;
 }
 
-bool is_all_zero(const Column& column) { return column.is_constant() && column[0] == 0; }
-
+// Of the counted rows. One zero stands for a column of them.
 std::vector<std::int64_t> values_in(const Column& per_task, const std::vector<std::uint32_t>& rows) {
-  std::vector<std::int64_t> values = per_task.values();
   if (rows.empty()) return {};
+  if (per_task.is_constant() && per_task[0] == 0) return {0};
+  std::vector<std::int64_t> values = per_task.values();
   values.resize(rows.back() + 1);
   if (values.size() == rows.size()) return values;
   // Rows rise, so none is overwritten before it is read.
@@ -79,17 +79,15 @@ std::vector<std::int64_t> values_in(const Column& per_task, const std::vector<st
   return values;
 }
 
-std::int64_t total_over(const Column& per_task, const std::vector<std::uint32_t>& rows) {
+std::int64_t total_set_in(const std::vector<std::int64_t>& values) {
   std::int64_t total = 0;
-  if (is_all_zero(per_task)) return total;
-  for (const std::int64_t value : values_in(per_task, rows))
-    total = saturating_add(total, std::max<std::int64_t>(value, 0));
+  for (const std::int64_t value : values) total = saturating_add(total, std::max<std::int64_t>(value, 0));
   return total;
 }
 
 struct StageShare {
   const StageAttempt* stage;
-  const StageAccumulator* accumulator;
+  StageAccumulator* accumulator;
   const std::vector<std::uint32_t>* rows;
   std::int64_t partitions;
 };
@@ -104,15 +102,16 @@ void set_distribution(SqlMetricValue& summary, std::vector<std::int64_t>& values
 }
 
 // Spark starts every task's value at zero, so tasks that reported nothing count as zeros.
+// Also sets each share's total, while its values are at hand.
 SqlMetricValue summarise_shares(std::span<const StageShare> shares, MetricUse use, std::vector<std::int64_t>& values) {
   SqlMetricValue summary{.accumulator_id = shares.front().accumulator->accumulator_id};
   values.clear();
   for (const auto& [stage, accumulator, rows, partitions] : shares) {
+    const std::vector<std::int64_t> own = values_in(accumulator->per_task, *rows);
+    accumulator->total = total_set_in(own);
     summary.total = saturating_add(summary.total, accumulator->total);
     summary.count += std::max(partitions, std::ssize(*rows));
-    if (use.total_only || rows->empty()) continue;
-    const bool is_zero = is_all_zero(accumulator->per_task);
-    const auto own = is_zero ? std::vector<std::int64_t>{0} : values_in(accumulator->per_task, *rows);
+    if (use.total_only || own.empty()) continue;
     const auto largest = std::ranges::max_element(own);
     if (*largest > summary.max || (*largest == 0 && summary.max_stage_id < 0)) {
       summary.max = *largest;
@@ -233,8 +232,8 @@ void QueryBuilder::fold_task_metrics(TextKeeper& texts) {
     const bool is_last_attempt =
         at + 1 == stages_.size() || stages_[at + 1]->facts().key.stage_id != stage.key.stage_id;
     for (StageAccumulator& accumulator : stage.accumulators) {
-      accumulator.total = total_over(accumulator.per_task, rows[at]);
       if (is_last_attempt && !stage.job_ids.empty()) shares.push_back({&stage, &accumulator, &rows[at], partitions});
+      else accumulator.total = total_set_in(values_in(accumulator.per_task, rows[at]));
     }
     if (is_last_attempt) partitions = 0;
   }
