@@ -6,6 +6,7 @@ Usage: PATH=$(scripts/spark-env)/bin:$PATH bench/compressed.py [PLAIN_LOG]
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from pyspark.java_gateway import launch_gateway
@@ -26,13 +27,21 @@ def compress(plain: Path, folder: Path) -> None:
         stream.close()
 
 
+def reading_ms(path: Path) -> float:
+    started, buffer = time.monotonic(), bytearray(256 << 10)
+    with path.open("rb", buffering=0) as file:
+        while file.readinto(buffer):
+            pass
+    return (time.monotonic() - started) * 1000
+
+
 def time_codec(plain: Path, packed: Path) -> list[float]:
-    """Decoding is what the codec adds to the time of one thread."""
+    """On one thread, decoding takes the place of reading the plain file, and all else stays the same."""
     def analyze_ms(*arguments: object) -> float:
         return command_ms("analyze", "--format", "json", *arguments, rounds=1)
 
     plain_ms, packed_ms = analyze_ms(plain), analyze_ms(packed)
-    decoding_ms = analyze_ms("--threads", 1, packed) - analyze_ms("--threads", 1, plain)
+    decoding_ms = analyze_ms("--threads", 1, packed) - analyze_ms("--threads", 1, plain) + reading_ms(plain)
     return [plain_ms, decoding_ms, packed_ms, packed_ms / (plain_ms + decoding_ms)]
 
 

@@ -114,6 +114,7 @@ class HttpClient::Download final : public ByteSource {
     transfer.set(CURLOPT_HTTPHEADER, headers_.get());
     transfer.set(CURLOPT_PATH_AS_IS, 1L);  // "." and ".." are ordinary parts of an object's key
     transfer.set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+    transfer.set(CURLOPT_BUFFERSIZE, 256L << 10);  // the default of 16 KiB costs a poll for each
     transfer.set(CURLOPT_WRITEDATA, this);
     transfer.set(CURLOPT_WRITEFUNCTION, &Download::on_body);
     transfer.log_in(request.username, request.password);
