@@ -212,8 +212,11 @@ void Run::link_plans() {
     }
     ranges[stage.query] = {first, wanted.size() - first};
   }
+  constexpr std::size_t tasks_like_a_node = 20;
+  std::size_t nodes = 0;
+  for (const auto& [query, plan] : wanted) nodes += plan->nodes.size();
   plans_.resize(wanted.size());
-  for_each_index(wanted.size(), tasks_like_a_stage * wanted.size(), [&](std::size_t at) {
+  for_each_index(wanted.size(), tasks_like_a_node * nodes, [&](std::size_t at) {
     plans_[at] = std::make_unique<const PlanIndex>(*wanted[at].first, *wanted[at].second);
   });
   for (std::size_t at = 0; at < wanted.size(); ++at) {

@@ -19,7 +19,7 @@ using OnDigested = std::function<void(Application&&, std::int64_t loaded_bytes)>
 
 struct ReadOptions {
   unsigned threads = 0;                              // 0: one per core
-  std::size_t chunk_bytes = std::size_t{256} << 10;  // small enough to stay in a core's cache
+  std::size_t chunk_bytes = std::size_t{512} << 10;  // small enough to stay in a core's cache
   Limits limits;
   std::filesystem::path scratch_folder;  // for an archive's rolled parts; empty: the system's temporary folder
   std::stop_token stop;                  // reading then throws ErrorKind::cancelled

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "analyzer/eventlog/build/accumulator_set.h"
 #include "analyzer/model/operators.h"
+#include "analyzer/model/parallel.h"
 #include "analyzer/model/ranks.h"
 
 namespace skewscope {
 namespace {
-
-using IdSet = boost::unordered_flat_set<std::int64_t>;
 
 std::int64_t footprint(const Plan& plan) {
   std::int64_t bytes = bytes_in(plan.nodes) + bytes_in(plan.metric_kinds);
@@ -19,10 +19,8 @@ std::int64_t footprint(const Plan& plan) {
   return bytes;
 }
 
-IdSet accumulators_of(const Plan& plan) {
-  std::size_t count = 0;
-  for (const PlanNode& node : plan.nodes) count += node.metrics.size();
-  IdSet ids(count);
+AccumulatorSet accumulators_of(const Plan& plan) {
+  AccumulatorSet ids(plan);
   for (const PlanNode& node : plan.nodes) {
     for (const PlanMetric& metric : node.metrics) ids.insert(metric.accumulator_id);
   }
@@ -35,8 +33,10 @@ struct MetricUse {
   bool per_task = false;
 };
 
-boost::unordered_flat_map<std::int64_t, MetricUse> metric_uses(const std::vector<Plan>& plans) {
-  boost::unordered_flat_map<std::int64_t, MetricUse> uses;
+using MetricUses = boost::unordered_flat_map<std::int64_t, MetricUse>;
+
+MetricUses metric_uses(const std::vector<Plan>& plans) {
+  MetricUses uses;
   for (const Plan& plan : plans) {
     std::vector<SqlMetric> meanings;
     meanings.reserve(plan.metric_kinds.size());
@@ -57,7 +57,7 @@ boost::unordered_flat_map<std::int64_t, MetricUse> metric_uses(const std::vector
 // Spark counts the first success of each task index.
 std::vector<std::uint32_t> counted_rows(const TaskTable& tasks) {
   std::vector<std::uint32_t> rows;
-  IdSet indices;
+  boost::unordered_flat_set<std::int64_t> indices;
   const bool has_retries = tasks.size() > 0 && !tasks.column(TaskField::attempt).is_constant();
   for (std::uint32_t row = 0; row < tasks.size(); ++row) {
     if (tasks.status(row) != TaskStatus::success) continue;
@@ -103,9 +103,9 @@ void set_distribution(SqlMetricValue& summary, std::vector<std::int64_t>& values
 
 // Spark starts every task's value at zero, so tasks that reported nothing count as zeros.
 // Also sets each share's total, while its values are at hand.
-SqlMetricValue summarise_shares(std::span<const StageShare> shares, MetricUse use, std::vector<std::int64_t>& values) {
+SqlMetricValue summarise_shares(std::span<const StageShare> shares, MetricUse use) {
   SqlMetricValue summary{.accumulator_id = shares.front().accumulator->accumulator_id};
-  values.clear();
+  std::vector<std::int64_t> values;
   for (const auto& [stage, accumulator, rows, partitions] : shares) {
     const std::vector<std::int64_t> own = values_in(accumulator->per_task, *rows);
     accumulator->total = total_set_in(own);
@@ -125,6 +125,25 @@ SqlMetricValue summarise_shares(std::span<const StageShare> shares, MetricUse us
   if (use.ignores_zeros) summary.count = std::ssize(values);
   set_distribution(summary, values, summary.count - std::ssize(values));
   return summary;
+}
+
+std::vector<SqlMetricValue> summarise_metrics(std::vector<StageShare> shares, const MetricUses& uses) {
+  const auto id_of = [](const StageShare& share) { return share.accumulator->accumulator_id; };
+  std::ranges::sort(shares, {}, [&](const StageShare& share) { return std::pair(id_of(share), share.stage->key); });
+  std::vector<std::span<const StageShare>> by_metric;
+  for (auto first = shares.begin(); first != shares.end();) {
+    const auto last =
+        std::find_if(first, shares.end(), [&](const StageShare& share) { return id_of(share) != id_of(*first); });
+    by_metric.emplace_back(std::exchange(first, last), last);
+  }
+  constexpr std::size_t values_like_a_task = 8;
+  std::size_t values = 0;
+  for (const StageShare& share : shares) values += share.rows->size();
+  std::vector<SqlMetricValue> summaries(by_metric.size());
+  for_each_index(summaries.size(), values / values_like_a_task, [&](std::size_t at) {
+    summaries[at] = summarise_shares(by_metric[at], uses.at(id_of(by_metric[at].front())));
+  });
+  return summaries;
 }
 
 }  // namespace
@@ -156,17 +175,21 @@ bool QueryBuilder::end(event::QueryEnd event, TextKeeper& texts) {
 
 bool QueryBuilder::is_needed_by_stages(const Plan& old_plan, const Plan& new_plan) const {
   if (stages_.empty()) return false;
-  const IdSet kept = accumulators_of(new_plan);
-  IdSet dropped;
+  const AccumulatorSet kept = accumulators_of(new_plan);
+  AccumulatorSet dropped(old_plan);
+  bool any_dropped = false;
   for (const PlanNode& node : old_plan.nodes) {
     for (const PlanMetric& metric : node.metrics) {
-      if (!kept.contains(metric.accumulator_id)) dropped.insert(metric.accumulator_id);
+      if (kept.contains(metric.accumulator_id)) continue;
+      dropped.insert(metric.accumulator_id);
+      any_dropped = true;
     }
   }
-  return !dropped.empty() && std::ranges::any_of(stages_, [&](StageBuilder* stage) {
-    return std::ranges::any_of(stage->facts().accumulators,
-                               [&](const StageAccumulator& used) { return dropped.contains(used.accumulator_id); });
-  });
+  return any_dropped && std::ranges::any_of(stages_, [&](StageBuilder* stage) {
+           return std::ranges::any_of(stage->facts().accumulators, [&](const StageAccumulator& used) {
+             return dropped.contains(used.accumulator_id);
+           });
+         });
 }
 
 void QueryBuilder::replan(event::PlanUpdate update, TextKeeper& texts) {
@@ -238,15 +261,7 @@ void QueryBuilder::fold_task_metrics(TextKeeper& texts) {
     if (is_last_attempt) partitions = 0;
   }
 
-  const auto id_of = [](const StageShare& share) { return share.accumulator->accumulator_id; };
-  std::ranges::sort(shares, {}, [&](const StageShare& share) { return std::pair(id_of(share), share.stage->key); });
-  std::vector<std::int64_t> values;
-  for (auto first = shares.begin(); first != shares.end();) {
-    const auto last =
-        std::find_if(first, shares.end(), [&](const StageShare& share) { return id_of(share) != id_of(*first); });
-    facts_.metric_values.push_back(summarise_shares({first, last}, uses.at(id_of(*first)), values));
-    first = last;
-  }
+  facts_.metric_values = summarise_metrics(std::move(shares), uses);
 
   for (StageBuilder* stage : stages_) {
     for (StageAccumulator& accumulator : stage->facts().accumulators) {

@@ -11,6 +11,11 @@ namespace {
 using json::Key;
 using json::Value;
 
+std::string_view bare_token(const Value& value) {
+  const std::string_view token = value.token();
+  return token.back() == '"' ? token : token.substr(0, token.rfind('"') + 1);
+}
+
 // Walks the tree with a stack of its own, since a plan can be thousands of levels deep.
 class PlanReader {
  public:
@@ -76,15 +81,18 @@ class PlanReader {
 
   void read_metric(Value& object) {
     std::optional<std::int64_t> id;
-    KindKey kind;
+    // A plan repeats a few kinds thousands of times, so their texts are compared as they stand, and decoded once.
+    Value name = object;
+    Value type = object;
     json::each_field(object, [&](Key key, Value& value) {
-      if (key == "name") kind.first = json::text(value);
+      if (key == "name") name = value;
       else if (key == "accumulatorId") id = json::integer(value);
-      else if (key == "metricType") kind.second = json::text(value);
+      else if (key == "metricType") type = value;
     });
     if (!id) return;
-    const auto [known, is_new] = kinds_.try_emplace(kind, static_cast<std::uint32_t>(plan_.metric_kinds.size()));
-    if (is_new) plan_.metric_kinds.push_back({std::string(kind.first), std::string(kind.second)});
+    const auto [known, is_new] =
+        kinds_.try_emplace({bare_token(name), bare_token(type)}, static_cast<std::uint32_t>(plan_.metric_kinds.size()));
+    if (is_new) plan_.metric_kinds.push_back({std::string(json::text(name)), std::string(json::text(type))});
     metrics_.push_back({*id, known->second});
   }
 
