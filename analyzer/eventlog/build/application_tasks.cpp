@@ -41,6 +41,9 @@ Damage tasks_lacking(MetricSet expected, const TaskTable& tasks) {
 bool ApplicationBuilder::on(const event::TaskStart& task) {
   StageBuilder& builder = stage(task.stage);
   if (builder.status_of_ended(task.task_id)) return ended_without_start_.erase(task.task_id) > 0;
+  // In a crowded table, entries that come and go force one rehash after another.
+  constexpr std::size_t roomy_up_to = 4096;
+  if (running_.size() < roomy_up_to && running_.load_factor() > 0.5F) running_.reserve(2 * running_.size());
   const auto [entry, is_new] = running_.try_emplace(task.task_id);
   if (!is_new) return false;
 

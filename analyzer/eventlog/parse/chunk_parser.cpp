@@ -50,6 +50,8 @@ constexpr auto event_types = std::to_array<EventType>({
 });
 
 std::string_view event_name(json::Value line) {
+  if (line.step_over<R"({"Event":"SparkListenerTaskEnd")">()) return "SparkListenerTaskEnd";
+  if (line.step_over<R"({"Event":"SparkListenerTaskStart")">()) return "SparkListenerTaskStart";
   json::Fields fields;
   for (bool more = fields.first(line); more; more = fields.next(line)) {
     if (fields.read_key(line) == "Event") return json::required(json::optional_text(line));

@@ -51,6 +51,7 @@ void each_element(Value& array, const Visit& visit) {
 inline std::int64_t short_integer(std::string_view digits) {
   constexpr std::uint64_t each_byte = 0x0101010101010101;
   std::uint64_t word = 0;
+  if (digits.size() == 1 && digits.front() == '0') return 0;  // most metrics of most tasks
   if (digits.size() - 1 >= sizeof word) return -1;
   std::memcpy(&word, digits.data(), sizeof word);
   word = (word ^ ('0' * each_byte)) << (8 * (sizeof word - digits.size()));

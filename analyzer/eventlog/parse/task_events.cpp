@@ -124,9 +124,16 @@ std::span<const event::AccumulatorUpdate> read_accumulables(Value& array, Arena&
   return arena.copy<event::AccumulatorUpdate>(updates);
 }
 
-std::uint8_t locality_of(std::string_view name) {
-  return static_cast<std::uint8_t>(std::find(locality_names.begin(), locality_names.end() - 1, name) -
-                                   locality_names.begin());
+const KeyTable locality_keys = [] {
+  KeyTable keys;
+  for (std::size_t at = 0; at < locality_names.size(); ++at) keys.add(locality_names.at(at), at);
+  return keys;
+}();
+
+// An unknown one is the last, ANY.
+std::uint8_t locality_of(const Value& name) {
+  const auto* const known = name.first_byte() == '"' ? KeyTable::Search(locality_keys).find(Key(name)) : nullptr;
+  return static_cast<std::uint8_t>(known != nullptr ? known->position : locality_names.size() - 1);
 }
 
 bool read_start_field(Key key, Value& value, event::TaskStart& task, Arena& arena) {
@@ -137,7 +144,7 @@ bool read_start_field(Key key, Value& value, event::TaskStart& task, Arena& aren
   else if (key == "Launch Time") task.launch_ms = json::timestamp(value).value_or(0);
   else if (key == "Executor ID") task.executor_id = arena.copy(json::text(value));
   else if (key == "Host") task.host = arena.copy(json::text(value));
-  else if (key == "Locality") task.locality = locality_of(json::text(value));
+  else if (key == "Locality") task.locality = locality_of(value);
   else if (key == "Speculative") task.speculative = json::boolean(value);
   else return false;
   return true;
