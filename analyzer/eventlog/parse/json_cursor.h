@@ -1,5 +1,5 @@
-// A place in the tokens of one line, as simdjson has indexed them. Stepping through the index takes a third of the
-// instructions of On-Demand's iterators, which track depth and errors at every token.
+// A place in the tokens of one line, as simdjson has indexed them. Stepping through the index is far quicker than
+// On-Demand's iterators, which track depth and errors at every token.
 #pragma once
 
 #include <simdjson.h>
