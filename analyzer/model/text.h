@@ -18,6 +18,17 @@ std::string lower_case(std::string_view text);
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
+// What follows the first marker; empty without one.
+inline std::string_view after(std::string_view text, std::string_view marker) {
+  const std::size_t at = text.find(marker);
+  return at == std::string_view::npos ? std::string_view() : text.substr(at + marker.size());
+}
+
+// Up to the first of these letters.
+inline std::string_view before(std::string_view text, std::string_view letters) {
+  return text.substr(0, text.find_first_of(letters));
+}
+
 // An enum's name in its table, such as name_in(severity_names, severity).
 template <class Enum, std::size_t Count>
 constexpr std::string_view name_in(const std::array<std::string_view, Count>& names, Enum value) {

@@ -10,15 +10,6 @@ namespace {
 
 using Arguments = std::vector<std::string_view>;
 
-std::string_view after(std::string_view text, std::string_view marker) {
-  const std::size_t at = text.find(marker);
-  return at == std::string_view::npos ? std::string_view() : text.substr(at + marker.size());
-}
-
-std::string_view before(std::string_view text, std::string_view letters) {
-  return text.substr(0, text.find_first_of(letters));
-}
-
 Arguments node_arguments(const PlanNode& node) { return split_arguments(after(node.text, " ")); }
 
 std::optional<JoinType> join_type_named(std::string_view word) {
@@ -42,41 +33,6 @@ Arguments labelled_list(std::string_view text, std::string_view label) {
   const Arguments rest = split_arguments(after(text, label));
   if (rest.empty()) return {};
   return arguments_of(rest.front().substr(0, rest.front().rfind(']') + 1)).value_or(Arguments());
-}
-
-std::string_view metadata_of(const PlanNode& node, std::string_view key) {
-  const auto found = node.metadata.find(key);
-  return found != node.metadata.end() ? found->second : after(node.text, std::string(key) + ": ");
-}
-
-// The last folder that is not a partition, a pattern or a part file.
-std::string name_in_path(std::string_view path) {
-  while (true) {
-    const std::size_t slash = path.rfind('/');
-    const std::string_view last = path.substr(slash + 1);
-    const bool is_name = !last.empty() && last.find_first_of("=*") == std::string_view::npos &&
-                         !last.starts_with("part-") && last != "...";
-    if (is_name || slash == std::string_view::npos) return std::string(last);
-    path = path.substr(0, slash);
-  }
-}
-
-void read_location(const PlanNode& node, Table& table) {
-  const std::string_view location = metadata_of(node, "Location");
-  const std::string_view paths = before(after(location, "["), "]");
-  const std::string_view first = paths.substr(0, paths.find(", "));
-  const bool is_whole = first == paths && !first.ends_with("...") && !contains(first, "(redacted)") &&
-                        (!contains(before(location, "["), " paths)") || contains(location, "(1 paths)"));
-  if (is_whole) table.path = first;
-  // Delta's scans are Parquet scans of the files that its log lists.
-  if (contains(before(location, "["), "Delta") || contains(before(location, "["), "Tahoe")) table.format = "delta";
-  if (table.name.empty()) table.name = name_in_path(first);
-}
-
-void set_catalog_name(Table& table, std::string_view name) {
-  if (name.starts_with("spark_catalog.")) name = after(name, ".");
-  table.catalog_name = name;
-  table.name = name.substr(name.rfind('.') + 1);
 }
 
 }  // namespace
@@ -172,51 +128,8 @@ WindowText parse_window(const PlanNode& node) {
   return window;
 }
 
-Table parse_scan(const PlanNode& node) {
-  Table table;
-  const std::string_view what = after(node.name, "Scan ");
-  const std::string_view format = before(what, " ([");
-  if (format == "JDBCRelation") {
-    const std::string_view relation = before(after(what, "("), ")");
-    return {.name = std::string(contains(relation, " ") ? "a JDBC query" : relation), .format = "jdbc"};
-  }
-  if (contains(node.name, "BatchScan")) {
-    // "BatchScan sales.orders[id#1]", or for files "BatchScan parquet file:/orders[id#1]".
-    const std::string_view named = before(after(node.text, "BatchScan "), "[");
-    if (!named.empty() && !contains(named, " ")) set_catalog_name(table, named);
-    table.format = lower_case(before(metadata_of(node, "Format"), ","));
-  } else if (!metadata_of(node, "Location").empty() || format == "hive") {
-    table.format = lower_case(format);
-    if (const std::string_view named = before(after(what, " "), " "); !named.empty()) set_catalog_name(table, named);
-  }
-  read_location(node, table);
-  if (!table.name.empty()) return table;
-  if (contains(node.name, "InMemory") || format == "In-memory") table.name = "cached data";
-  else if (contains(node.name, "Range")) table.name = "range";
-  else if (contains(node.name, "RDD") || node.name == "Scan") table.name = "RDD";
-  else if (contains(node.name, "Local")) table.name = "local data";
-  else table.name = format.empty() ? before(node.name, " ") : format;
-  return table;
-}
-
-Table parse_write(const PlanNode& node) {
-  Table table;
-  const Arguments arguments = split_arguments(after(node.text, node.name));
-  if (arguments.empty()) return table;
-  const std::string_view target = arguments.front().substr(arguments.front().rfind(' ') + 1);
-  if (contains(target, ":/") && !contains(target, "$")) {
-    table.path = target;
-    table.name = name_in_path(target);
-  } else if (target.starts_with('`')) {
-    std::string name(target);
-    std::erase(name, '`');
-    set_catalog_name(table, name);
-  }
-  return table;
-}
-
 std::string type_in_scan(const PlanNode& scan, std::string_view column) {
-  const std::string_view fields = after(metadata_of(scan, "ReadSchema"), "struct<");
+  const std::string_view fields = after(schema_of(scan), "struct<");
   int depth = 0;
   std::size_t start = 0;
   for (std::size_t at = 0; at < fields.size() && depth >= 0; ++at) {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analyzer/diagnosis/plan/expression.h"
-#include "analyzer/model/query.h"
+#include "analyzer/diagnosis/plan/tables.h"
 
 namespace skewscope {
 
@@ -66,17 +66,6 @@ struct WindowText {
 };
 
 WindowText parse_window(const PlanNode& node);
-
-// What a scan reads, or a write command writes.
-struct Table {
-  std::string name;          // short, for people
-  std::string catalog_name;  // "sales.orders"; empty when it is known only by path
-  std::string path;          // empty when the log has cut it short, or names several
-  std::string format;        // "parquet", "csv", "jdbc"...; empty when it is no file or database
-};
-
-Table parse_scan(const PlanNode& node);
-Table parse_write(const PlanNode& node);
 
 // The type of a column in a scan's schema, such as "bigint"; empty when the log does not give it.
 std::string type_in_scan(const PlanNode& scan, std::string_view column);
