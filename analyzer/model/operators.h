@@ -25,8 +25,13 @@ enum class NodeKind : std::uint8_t {
   nested_loop_join,  // with or without a broadcast
   aggregate,
   grouped_function,  // applyInPandas, mapGroups and their kind
+  row_function,      // Python or JVM code applied to rows or batches, however they are partitioned
+  stateful,          // keeps a stream's state by key; a join of two streams is one
   window,
+  group_limit,  // keeps the first rows of each of a window's groups
   generate,
+  expand,  // a copy of each row for each grouping set or distinct aggregate
+  sample,
   coalesce,
   limit,
   union_all,
