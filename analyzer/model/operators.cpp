@@ -2,91 +2,123 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <utility>
+
+#include "analyzer/model/text.h"
 
 namespace skewscope {
 namespace {
 
-// Accelerators keep Spark's names behind a prefix of their own.
-std::string_view without_vendor(std::string_view name) {
-  for (const std::string_view vendor : {"Photon", "Gpu", "Comet", "Velox", "Columnar"}) {
-    if (name.starts_with(vendor) && !name.starts_with("ColumnarToRow")) name.remove_prefix(vendor.size());
+struct KindWords {
+  NodeKind kind;
+  std::string_view words;  // between spaces
+};
+
+// Whole names, without what an engine adds around them: a prefix would file WindowGroupLimit under Window.
+constexpr auto operator_words = std::to_array<KindWords>({
+    {NodeKind::plumbing, "WholeStageCodegen InputAdapter AdaptiveSparkPlan WriteFiles"},
+    // These watch rows go by.
+    {NodeKind::plumbing, "CollectMetrics EventTimeWatermark UpdateEventTimeColumn DeltaInvariantChecker"},
+    // Photon
+    {NodeKind::plumbing, "Adapter ResultStage ShuffleMapStage UnionShuffleMapStage WriteStage ParquetWriter"},
+    // Comet
+    {NodeKind::plumbing, "SinkPlaceHolder SparkToColumnar"},
+    // Gluten
+    {NodeKind::plumbing, "InputIterator ResizeBatches AppendBatches LoadArrowData OffloadArrowData"},
+    // RAPIDS
+    {NodeKind::plumbing, "CoalesceBatches ShuffleCoalesce"},
+    {NodeKind::scan, "Range ScanV2 OneRowRelation"},
+    {NodeKind::filter, "Filter"},
+    {NodeKind::project, "Project"},
+    {NodeKind::sort, "Sort"},
+    {NodeKind::exchange, "Exchange ShuffleExchange ShuffleExchangeSink"},
+    // Delta's optimized write shuffles inside one node.
+    {NodeKind::exchange, "DeltaOptimizedWriter OptimizeWriteExchange"},
+    {NodeKind::reused_exchange, "ReusedExchange"},
+    {NodeKind::shuffle_reader, "AQEShuffleRead CustomShuffleReader"},
+    {NodeKind::shuffle_source, "ShuffleExchangeSource"},
+    {NodeKind::broadcast, "BroadcastExchange"},
+    {NodeKind::shuffle_join,
+     "SortMergeJoin ShuffledHashJoin HashJoin ShuffledSymmetricHashJoin ShuffledAsymmetricHashJoin"},
+    {NodeKind::broadcast_join, "BroadcastHashJoin"},
+    {NodeKind::nested_loop_join, "BroadcastNestedLoopJoin CartesianProduct"},
+    {NodeKind::aggregate, "HashAggregate ObjectHashAggregate SortAggregate Agg GroupingAgg GroupingAggWithRollup"},
+    // Session windows, of batches too. A stream's state is kept by nodes around it.
+    {NodeKind::aggregate, "MergingSessions"},
+    {NodeKind::grouped_function,
+     "MapGroups CoGroup AggregateInPandas ArrowAggregatePython FlatMapGroupsInPandas FlatMapGroupsInArrow "
+     "FlatMapGroupsInBatch FlatMapGroupsInR FlatMapGroupsInRWithArrow FlatMapCoGroupsInPandas FlatMapCoGroupsInArrow"},
+    {NodeKind::row_function,
+     "BatchEvalPython ArrowEvalPython EvalPython BatchEvalPythonUDTF ArrowEvalPythonUDTF MapInPandas MapInArrow "
+     "PythonMapInArrow MapInBatch MapPartitions MapPartitionsInRWithArrow MapElements AppendColumns "
+     "AppendColumnsWithObject DeserializeToObject SerializeFromObject ScriptTransformation SparkScriptTransformation "
+     "HiveScriptTransformation"},
+    {NodeKind::stateful,
+     "StateStoreSave StateStoreRestore SessionWindowStateStoreSave SessionWindowStateStoreRestore "
+     "StreamingSymmetricHashJoin StreamingDeduplicate StreamingDeduplicateWithinWatermark FlatMapGroupsWithState "
+     "FlatMapGroupsInPandasWithState TransformWithState TransformWithStateInPandas TransformWithStateInPySpark"},
+    {NodeKind::window,
+     "Window WindowInPandas ArrowWindowPython RunningWindowFunction RunningWindow BatchedBoundedWindow "
+     "CachedDoublePassWindow UnboundedToUnboundedAggWindow"},
+    {NodeKind::group_limit, "WindowGroupLimit AggregateGroupLimit"},
+    {NodeKind::generate, "Generate"},
+    {NodeKind::expand, "Expand"},
+    {NodeKind::sample, "Sample"},
+    {NodeKind::coalesce, "Coalesce"},
+    // Not LocalLimit, which only trims each partition and says nothing of what its stage does.
+    {NodeKind::limit, "GlobalLimit CollectLimit StreamingGlobalLimit TakeOrderedAndProject Limit TopK TopN"},
+    {NodeKind::union_all, "Union UnionLoop UnionShuffleExchangeSink"},
+    {NodeKind::subquery,
+     "Subquery ReusedSubquery SubqueryBroadcast SubqueryAdaptiveBroadcast MetadataSubquery RuntimeFilterSource"},
+    {NodeKind::write,
+     "InsertIntoHadoopFsRelationCommand InsertIntoDataSourceCommand InsertIntoDataSourceDirCommand "
+     "SaveIntoDataSourceCommand CreateDataSourceTableAsSelectCommand"},
+    // Hive
+    {NodeKind::write,
+     "InsertIntoHiveTable InsertIntoHiveDirCommand CreateHiveTableAsSelectCommand "
+     "OptimizedCreateHiveTableAsSelectCommand"},
+    // DataSource V2. WriteDelta writes changed rows, and has nothing to do with Delta Lake.
+    {NodeKind::write,
+     "AppendData OverwriteByExpression OverwritePartitionsDynamic ReplaceData WriteDelta WriteToDataSourceV2 "
+     "WriteToContinuousDataSource CreateTableAsSelect ReplaceTableAsSelect AtomicCreateTableAsSelect "
+     "AtomicReplaceTableAsSelect"},
+    // Delta
+    {NodeKind::write, "WriteIntoDelta WriteIntoDeltaCommand MergeIntoCommand UpdateCommand DeleteCommand"},
+    // Comet's NativeWrite and IcebergWrite
+    {NodeKind::write, "Write"},
+});
+
+// Accelerators keep Spark's names behind prefixes of their own, often several: VeloxIcebergAppendData.
+constexpr auto engine_prefixes = std::to_array<std::string_view>(
+    {"Photon", "Gpu", "Comet", "Velox", "CH", "Columnar", "Native", "Iceberg", "Noop", "Regular", "Flushable"});
+// In the order in which they come off: Gluten's ProjectExecTransformer, Databricks' MergeIntoCommandEdge.
+constexpr auto engine_suffixes = std::to_array<std::string_view>({"Transformer", "ExecV1", "Exec", "Edge", "Adaptor"});
+
+using KindsByName = boost::unordered_flat_map<std::string_view, NodeKind, std::hash<std::string_view>>;
+
+KindsByName kinds_by_name() {
+  KindsByName kinds;
+  for (const auto& [kind, words] : operator_words) {
+    for (std::string_view rest = words; !rest.empty(); rest = after(rest, " ")) kinds.emplace(before(rest, " "), kind);
   }
-  return name;
+  return kinds;
 }
 
-// By prefix; the first match wins.
-constexpr auto node_prefixes = std::to_array<std::pair<std::string_view, NodeKind>>({
-    {"WholeStageCodegen", NodeKind::plumbing},
-    {"InputAdapter", NodeKind::plumbing},
-    {"Project", NodeKind::project},
-    {"Filter", NodeKind::filter},
-    {"Exchange", NodeKind::exchange},
-    {"ShuffleExchangeSource", NodeKind::shuffle_source},
-    {"ShuffleExchange", NodeKind::exchange},
-    {"ReusedExchange", NodeKind::reused_exchange},
-    {"AQEShuffleRead", NodeKind::shuffle_reader},
-    {"CustomShuffleReader", NodeKind::shuffle_reader},
-    {"BroadcastExchange", NodeKind::broadcast},
-    {"SortMergeJoin", NodeKind::shuffle_join},
-    {"ShuffledHashJoin", NodeKind::shuffle_join},
-    {"ShuffledSymmetricHashJoin", NodeKind::shuffle_join},
-    {"HashJoin", NodeKind::shuffle_join},
-    {"BroadcastHashJoin", NodeKind::broadcast_join},
-    {"BroadcastNestedLoopJoin", NodeKind::nested_loop_join},
-    {"CartesianProduct", NodeKind::nested_loop_join},
-    {"HashAggregate", NodeKind::aggregate},
-    {"ObjectHashAggregate", NodeKind::aggregate},
-    {"SortAggregate", NodeKind::aggregate},
-    {"GroupingAgg", NodeKind::aggregate},
-    {"AggregateInPandas", NodeKind::grouped_function},
-    {"ArrowAggregatePython", NodeKind::grouped_function},
-    {"Agg", NodeKind::aggregate},
-    {"FlatMapGroups", NodeKind::grouped_function},
-    {"FlatMapCoGroups", NodeKind::grouped_function},
-    {"MapGroups", NodeKind::grouped_function},
-    {"CoGroup", NodeKind::grouped_function},
-    {"Window", NodeKind::window},
-    {"ArrowWindowPython", NodeKind::window},
-    {"RunningWindow", NodeKind::window},
-    {"Sort", NodeKind::sort},
-    {"Generate", NodeKind::generate},
-    {"CoalesceBatches", NodeKind::plumbing},
-    {"Coalesce", NodeKind::coalesce},
-    {"GlobalLimit", NodeKind::limit},
-    {"CollectLimit", NodeKind::limit},
-    {"TakeOrderedAndProject", NodeKind::limit},
-    {"Union", NodeKind::union_all},
-    {"Subquery", NodeKind::subquery},
-    {"ReusedSubquery", NodeKind::subquery},
-    {"Scan", NodeKind::scan},
-    {"FileScan", NodeKind::scan},
-    {"BatchScan", NodeKind::scan},
-    {"MicroBatchScan", NodeKind::scan},
-    {"HiveTableScan", NodeKind::scan},
-    {"InMemoryTableScan", NodeKind::scan},
-    {"LocalTableScan", NodeKind::scan},
-    {"Range", NodeKind::scan},
-    {"Execute InsertInto", NodeKind::write},
-    {"Execute CreateDataSourceTableAsSelect", NodeKind::write},
-    {"Execute CreateHiveTableAsSelect", NodeKind::write},
-    {"Execute WriteIntoDelta", NodeKind::write},
-    {"AppendData", NodeKind::write},
-    {"Overwrite", NodeKind::write},
-    {"WriteToDataSourceV2", NodeKind::write},
-    {"WriteFiles", NodeKind::plumbing},
-    {"AdaptiveSparkPlan", NodeKind::plumbing},
-    {"ColumnarToRow", NodeKind::plumbing},
-    {"RowToColumnar", NodeKind::plumbing},
-    {"ShuffleQueryStage", NodeKind::plumbing},
-    {"BroadcastQueryStage", NodeKind::plumbing},
-    {"ResultQueryStage", NodeKind::plumbing},
-    {"TableCacheQueryStage", NodeKind::plumbing},
-    {"ShuffleMapStage", NodeKind::plumbing},
-    {"ShuffleCoalesce", NodeKind::plumbing},
-    {"ResultStage", NodeKind::plumbing},
-    {"Adapter", NodeKind::plumbing},
-});
+// A name goes on with a table, a stage's number or "(skew=true)".
+std::string_view operator_word(std::string_view name) {
+  constexpr std::string_view command = "Execute ";
+  if (name.starts_with(command)) name.remove_prefix(command.size());
+  const auto ends_word = [](char letter) { return letter == ' ' || letter == '(' || letter == '[' || letter == ':'; };
+  return {name.begin(), std::ranges::find_if(name, ends_word)};
+}
+
+// Families to which every source and engine adds members.
+NodeKind kind_by_family(std::string_view word) {
+  if (word.ends_with("Scan")) return NodeKind::scan;
+  const bool converts = contains(word, "ColumnarTo") || (contains(word, "RowTo") && word.ends_with("Columnar"));
+  return converts || word.ends_with("QueryStage") ? NodeKind::plumbing : NodeKind::other;
+}
 
 constexpr auto metric_names = std::to_array<std::pair<std::string_view, SqlMetric>>({
     {"number of output rows", SqlMetric::output_rows},
@@ -118,18 +150,40 @@ constexpr auto metric_names = std::to_array<std::pair<std::string_view, SqlMetri
     {"num uncompressed bytes written", SqlMetric::data_bytes},
     {"num bytes spilled to disk due to memory pressure", SqlMetric::spill_bytes},
     {"files read", SqlMetric::files_read},
+    // Iceberg
+    {"number of result data files", SqlMetric::files_read},
+    {"total data file size (bytes)", SqlMetric::file_bytes_read},
+    // Comet
+    {"Number of rows produced", SqlMetric::output_rows},
+    {"total spilled bytes", SqlMetric::spill_bytes},
+    {"Total spilled bytes", SqlMetric::spill_bytes},
+    {"spilled bytes", SqlMetric::spill_bytes},
+    // Gluten. Its "time of sort" is left out, being in nanoseconds.
+    {"shuffle bytes spilled", SqlMetric::spill_bytes},
+    {"bytes written for spilling", SqlMetric::spill_bytes},
+    {"bytes written for spilling of hash build", SqlMetric::spill_bytes},
+    {"bytes written for spilling of hash probe", SqlMetric::spill_bytes},
+    {"number of written bytes", SqlMetric::file_bytes_written},
+    // RAPIDS
+    {"output rows", SqlMetric::output_rows},
+    {"bytes spilled to disk", SqlMetric::spill_bytes},
 });
 
 }  // namespace
 
 NodeKind kind_of(const PlanNode& node) {
-  const std::string_view name = without_vendor(node.name);
-  if (name.empty()) return NodeKind::other;
-  // The first letters are compared apart, which saves nearly all calls of memcmp.
-  const auto* const match = std::ranges::find_if(node_prefixes, [&](const auto& entry) {
-    return name.front() == entry.first.front() && name.starts_with(entry.first);
-  });
-  return match == node_prefixes.end() ? NodeKind::other : match->second;
+  static const KindsByName kinds = kinds_by_name();
+  std::string_view word = operator_word(node.name);
+  for (const std::string_view suffix : engine_suffixes) {
+    if (word.ends_with(suffix)) word.remove_suffix(suffix.size());
+  }
+  for (std::string_view core = word;;) {
+    if (const auto known = kinds.find(core); known != kinds.end()) return known->second;
+    const auto* const prefix =
+        std::ranges::find_if(engine_prefixes, [&](std::string_view engine) { return core.starts_with(engine); });
+    if (prefix == engine_prefixes.end()) return kind_by_family(word);
+    core.remove_prefix(prefix->size());
+  }
 }
 
 bool is_skew_join(const PlanNode& node) {

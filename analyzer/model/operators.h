@@ -10,7 +10,7 @@ namespace skewscope {
 
 enum class NodeKind : std::uint8_t {
   other,
-  plumbing,  // code generation, query stages and row conversions: they change no row
+  plumbing,  // code generation, query stages, row conversions and watermarks: they change no row
   scan,
   filter,
   project,
