@@ -17,7 +17,7 @@ struct KindWords {
 
 // Whole names, without what an engine adds around them: a prefix would file WindowGroupLimit under Window.
 constexpr auto operator_words = std::to_array<KindWords>({
-    {NodeKind::plumbing, "WholeStageCodegen InputAdapter AdaptiveSparkPlan WriteFiles"},
+    {NodeKind::plumbing, "WholeStageCodegen InputAdapter AdaptiveSparkPlan ShuffleQueryStage ColumnarToRow WriteFiles"},
     // These watch rows go by.
     {NodeKind::plumbing, "CollectMetrics EventTimeWatermark UpdateEventTimeColumn DeltaInvariantChecker"},
     // Photon
@@ -28,7 +28,7 @@ constexpr auto operator_words = std::to_array<KindWords>({
     {NodeKind::plumbing, "InputIterator ResizeBatches AppendBatches LoadArrowData OffloadArrowData"},
     // RAPIDS
     {NodeKind::plumbing, "CoalesceBatches ShuffleCoalesce"},
-    {NodeKind::scan, "Range ScanV2 OneRowRelation"},
+    {NodeKind::scan, "Scan ScanV2 Range OneRowRelation"},
     {NodeKind::filter, "Filter"},
     {NodeKind::project, "Project"},
     {NodeKind::sort, "Sort"},
@@ -174,6 +174,8 @@ constexpr auto metric_names = std::to_array<std::pair<std::string_view, SqlMetri
 NodeKind kind_of(const PlanNode& node) {
   static const KindsByName kinds = kinds_by_name();
   std::string_view word = operator_word(node.name);
+  // Nearly every node is one of Spark's own, with nothing to take off.
+  if (const auto known = kinds.find(word); known != kinds.end()) return known->second;
   for (const std::string_view suffix : engine_suffixes) {
     if (word.ends_with(suffix)) word.remove_suffix(suffix.size());
   }

@@ -213,6 +213,8 @@ TEST_CASE("the targets of writes") {
                      {"my out, v2", "", "file:/my out, v2", "csv"}),
           printed_as(files, " file:/w/h, [day=1], false, [day#2], ORC, [], Append, `spark_catalog`.`db`.`t`, x, [id]",
                      {"t", "db.t", "file:/w/h", "orc"}),
+          printed_as(files, " InsertIntoHadoopFsRelationCommand file:/out, false, Parquet, Map(path -> /out), Append",
+                     {"out", "", "file:/out", "parquet"}),
           printed_as("Execute CreateDataSourceTableAsSelectCommand", "", {}),
           printed_as("Execute CreateDataSourceTableAsSelectCommand", " `db`.`a.b`, Overwrite, [id]", {"a.b"}),
           printed_as("Execute InsertIntoHiveTable", " `spark_catalog`.`db`.`t`, LazySimpleSerDe, false, false, [id]",

@@ -282,6 +282,9 @@ Table parse_scan(const PlanNode& node) {
 
 Table parse_write(const PlanNode& node) {
   std::string_view arguments = after(after(node.text, node.name), " ");
+  // Spark 2 prints a command's name twice.
+  if (node.name.starts_with("Execute ") && before(arguments, " ") == after(node.name, " "))
+    arguments = after(arguments, " ");
   // Databricks prints the command's own output first.
   if (arguments.starts_with("[num_affected_rows#")) arguments = after_column_list(arguments);
   if (contains(node.name, "HadoopFsRelation")) return files_written(arguments);
