@@ -70,11 +70,12 @@ def nested_form(random):
 
 def computed_form(random):
     first, second = map(literal, random.sample(LITERALS, 2))
-    separator = random.choice(["(", ",", ", ", "[", ")", "#1", "'", "-", "|"])
+    separator = random.choice(["(", "(", ",", ", ", "[", ")", "#1", "'", "-", "|"])
     pattern = literal(re.sub(r"([(\[)|])", r"\\\1", separator))
     untidy = "IF(id % 2 = 0, concat(' ', upper(@)), @)"
     during_day = "timestamp_seconds(86400L * unix_date(@) + id % 80000)"
     kind = random.choice(COMMON_TYPES)
+    split = Form("string", "label", f"concat(@, {literal(separator)}, id % 7)", f"split(@, {pattern})[0]")
     return random.choice([
         Form("date", "sold_at", during_day, "to_date(@)"),
         Form("date", "sold_at", during_day, random.choice(["to_date(@)", "CAST(@ AS DATE)"])),
@@ -86,7 +87,7 @@ def computed_form(random):
         Form("string", "sku", "concat(100 + id % 900, @)", "substring(@, 4, 20)"),
         Form("string", read=f"concat({first}, @)", in_shops=f"concat({first}, @)"),
         Form("string", read=f"concat_ws({first}, @, 'eu')", in_shops=f"concat_ws({first}, @, 'eu')"),
-        Form("string", "label", f"concat(@, {literal(separator)}, id % 7)", f"split(@, {pattern})[0]"),
+        split, split,
         random.choice([Form("int", stored="@ - 1", read="@ + 1"), Form("bigint", stored="@ * 10", read="@ DIV 10"),
                        Form("int", stored="@ + 1000 * (id % 5)", read="@ % 1000"),
                        Form("int", stored="IF(id % 2 = 0, @, -(@))", read="abs(@)")]),

@@ -1,6 +1,7 @@
 """Makes skewed queries from a seed and a number. The skewed step is each query's last, bar a choice of columns."""
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 
 from keys import LITERALS, key_value, literal, pick_form, quoted
@@ -89,16 +90,22 @@ def entering(rows, alias="o", conditions=()):
     return f"SELECT * FROM {rows.sql} {alias}" + (f" WHERE {' AND '.join(conditions)}" if conditions else "")
 
 
-def join_query(random, database):
+def join_query(random, database, mixes_null_safety=False):
     how = random.choices(list(JOIN_WORDS), [30, 32, 10, 10, 9, 9])[0]
     side = "left" if random.random() < (0.35 if how == "right" else 0.72) else "right"
     other_side = "right" if side == "left" else "left"
     filters_only = how in ("semi", "anti")
-    using = random.random() < 0.2
-    form = pick_form(random, plain=using)
-    composite = random.random() < 0.25
-    operators = ["<=>" if not using and random.random() < (0.35 if composite else 0.1) else "=" for _ in range(2)]
-    hot = pick_hot(random, side in PRESERVED[how] or operators[0] == "<=>" or "coalesce" in form.read)
+    using = random.random() < 0.2 and not mixes_null_safety
+    form = pick_form(random, plain=using or mixes_null_safety)
+    composite = random.random() < 0.25 or mixes_null_safety
+    operators = ["=", "="]
+    if not using and random.random() < (0.5 if composite else 0.1):
+        operators = random.choice([["<=>", "="], ["<=>", "="], ["=", "<=>"], ["<=>", "<=>"]])
+    hot = pick_hot(random, side in PRESERVED[how] or "coalesce" in form.read)
+    if operators[0] == "<=>" and random.random() < 0.7:  # people write it because NULLs are common
+        hot = "null"
+    if mixes_null_safety:
+        operators, hot = ["<=>", "="], "null"
 
     value = key_value(random, form)
     same_names = using or (form.stored == "@" and random.random() < 0.15)
@@ -197,9 +204,9 @@ def window_calls(random, style, sort_column):
     return [], [("count(*)", "ROWS BETWEEN " + ROW_FRAMES[0])]
 
 
-def window_query(random, database):
-    style = random.choices(["number", "rank", "neighbour", "total", "running", "rows", "range", "unordered rows"],
-                           [28, 14, 11, 25, 8, 7, 3, 4])[0]
+def window_query(random, database, style=None):
+    style = style or random.choices(["number", "rank", "neighbour", "total", "running", "rows", "range"],
+                                    [30, 14, 11, 26, 8, 8, 3])[0]
     sort_column = random.choice(list(SORT_COLUMNS))
     rows, keys = keyed_orders(random, database, {sort_column: SORT_COLUMNS[sort_column]}, style == "unordered rows")
     if random.random() < 0.15:
@@ -277,6 +284,11 @@ def layout_query(random, database):
 def make_query(seed, number):
     random = Random(f"{seed}/{number}")
     make = random.choices([join_query, window_query, aggregate_query, layout_query], [60, 28, 6, 6])[0]
+    # Chance would leave these out of some runs, and wrong code for them runs without complaint.
+    if number % 50 == 15:
+        make = partial(join_query, mixes_null_safety=True)
+    elif number % 100 == 35:
+        make = partial(window_query, style="unordered rows")
     query = make(random, f"q{number}")
     query.number, query.adaptive = number, random.random() < 0.15
     return query
