@@ -1,7 +1,5 @@
 #include "analyzer/diagnosis/analysis.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <future>
 
@@ -10,6 +8,7 @@
 #include "analyzer/diagnosis/failures.h"
 #include "analyzer/diagnosis/rule.h"
 #include "analyzer/diagnosis/stage_profile.h"
+#include "analyzer/diagnosis/verdict.h"
 #include "analyzer/diagnosis/what_if.h"
 #include "analyzer/model/parallel.h"
 #include "analyzer/model/units.h"
@@ -38,26 +37,16 @@ std::int64_t recoverable_ms(const Run& run, const std::vector<Finding>& findings
   return rounded(std::min(total_ms, run.duration_ms()));
 }
 
-std::string verdict_of(const Run& run, const Analysis& analysis) {
-  const bool has_failed = analysis.outcome == RunOutcome::failed;
-  if (worst_severity(analysis) > Severity::info)
-    return (has_failed ? "The run failed. " : "") + analysis.findings.front().title;
-  if (has_failed) return "The run failed outside any task or query, so the cause is in the driver's own log.";
-  if (run.stages().empty()) return "The log holds no task.";
-  const std::string notes =
-      analysis.findings.empty() ? "" : fmt::format(", with {}", counted(real(analysis.findings.size()), "minor note"));
-  return fmt::format("No skew or other slowdown worth fixing in {}{}{}.", counted(real(run.stages().size()), "stage"),
-                     analysis.outcome == RunOutcome::incomplete ? " so far" : "", notes);
-}
-
 }  // namespace
 
 Analysis analyze(const Application& app, const Thresholds& thresholds) {
   Run run(app);
-  // The replays and AQE's decisions need no finding, and on a large run take as long as the rules do.
+  // The account, the replays and AQE's decisions need no finding, and on a large run take as long as the rules do.
   const bool is_large = app.task_count() + (tasks_like_a_stage * app.stages.size()) >= tasks_worth_a_thread;
   auto aside = std::async(is_large ? std::launch::async : std::launch::deferred,
-                          [&run] { return std::pair(what_if_executors(run), join_decisions(run)); });
+                          [&run] {
+run.account();
+return std::pair(what_if_executors(run), join_decisions(run)); });
   Analysis analysis{.outcome = outcome_of(app), .findings = explain_held_up_stages(run, thresholds)};
   for (const Rule& rule : all_rules()) {
     if (!thresholds.is_enabled(rule.id)) continue;
@@ -66,6 +55,9 @@ Analysis analyze(const Application& app, const Thresholds& thresholds) {
   }
   rank(analysis.findings);
   analysis.recoverable_ms = recoverable_ms(run, analysis.findings);
+  analysis.account = run.account();
+  analysis.unexplained = unexplained_time(analysis);
+  analysis.price = thresholds.price();
   analysis.verdict = verdict_of(run, analysis);
   analysis.stages = profile_stages(run);
   std::tie(analysis.what_if, analysis.joins) = aside.get();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/diagnosis/finding.h"
+#include "analyzer/diagnosis/measure/time_account.h"
 #include "analyzer/diagnosis/spark_settings.h"
 #include "analyzer/diagnosis/thresholds.h"
 #include "analyzer/model/application.h"
@@ -48,10 +49,19 @@ struct WhatIf {
   std::int64_t duration_ms = 0;
 };
 
+// So much of a run without a warning was not work that the run cannot be called healthy.
+struct UnexplainedTime {
+  std::int64_t ms = 0;
+  TimeKind largest = TimeKind::driver;
+};
+
 struct Analysis {
   RunOutcome outcome = RunOutcome::succeeded;
-  std::string verdict;  // one sentence
+  std::string verdict;  // a sentence or two
   std::int64_t recoverable_ms = 0;
+  TimeAccount account;
+  std::optional<UnexplainedTime> unexplained;
+  std::optional<Price> price;
   std::vector<Finding> findings;     // most valuable first
   std::vector<StageProfile> stages;  // one per Application::stages
   std::vector<JoinDecision> joins;   // sorted by query and node

@@ -1,8 +1,6 @@
 #include "analyzer/diagnosis/run.h"
 
 #include <algorithm>
-#include <boost/sort/pdqsort/pdqsort.hpp>
-#include <map>
 
 #include "analyzer/diagnosis/failures.h"
 #include "analyzer/diagnosis/plan/operation.h"
@@ -11,27 +9,6 @@
 
 namespace skewscope {
 namespace {
-
-// For logs whose executor events are lost.
-double peak_concurrency(const TaskTable& tasks) {
-  std::vector<double> starts_ms(tasks.size());
-  std::vector<double> ends_ms(tasks.size());
-  for (std::size_t row = 0; row < tasks.size(); ++row) {
-    starts_ms[row] = real(tasks.get(TaskField::launch_ms, row));
-    // Spark launches the next task just before it records the last one's end.
-    ends_ms[row] = starts_ms[row] + (0.9 * real(tasks.get(TaskField::duration_ms, row)));
-  }
-  boost::sort::pdqsort(starts_ms.begin(), starts_ms.end());
-  boost::sort::pdqsort(ends_ms.begin(), ends_ms.end());
-  std::ptrdiff_t peak = 1;
-  std::ptrdiff_t started = 0;
-  auto first_running = ends_ms.begin();
-  for (const double start_ms : starts_ms) {
-    while (first_running != ends_ms.end() && *first_running <= start_ms) ++first_running;
-    peak = std::max(peak, ++started - (first_running - ends_ms.begin()));
-  }
-  return real(peak);
-}
 
 // A stage with no SQL metrics, as when all its tasks failed, still reads what a known fragment wrote.
 NodeId fragment_after_producers(const RunStage& stage, const PlanIndex& plan) {
@@ -87,24 +64,8 @@ std::span<const NodeId> RunStage::nodes() const {
   return plan == nullptr ? std::span<const NodeId>() : plan->nodes_of(fragment);
 }
 
-std::pair<double, double> span_of(const StageAttempt& attempt) {
-  if (attempt.submitted_ms && attempt.completed_ms)
-    return {real(*attempt.submitted_ms), real(std::max(*attempt.submitted_ms, *attempt.completed_ms))};
-  const TaskTable& tasks = attempt.tasks;
-  if (tasks.size() == 0) return {};
-  double start_ms = real(attempt.submitted_ms.value_or(tasks.get(TaskField::launch_ms, 0)));
-  double end_ms = start_ms;
-  for (std::size_t row = 0; row < tasks.size(); ++row) {
-    const double launch_ms = real(tasks.get(TaskField::launch_ms, row));
-    start_ms = std::min(start_ms, launch_ms);
-    end_ms = std::max(end_ms, launch_ms + real(tasks.get(TaskField::duration_ms, row)));
-  }
-  return {start_ms, end_ms};
-}
-
-Run::Run(const Application& app) : app_(&app), signs_(app.failures.size()) {
+Run::Run(const Application& app) : app_(&app), activity_(app), signs_(app.failures.size()) {
   std::ranges::transform(app.failures, signs_.begin(), signs_in);
-  measure_capacity();
   for (auto first = app.stages.begin(); first != app.stages.end();) {
     const auto last = std::find_if(first, app.stages.end(), [&](const StageAttempt& attempt) {
       return attempt.key.stage_id != first->key.stage_id;
@@ -121,72 +82,38 @@ void Run::add_stage(std::span<const StageAttempt> attempts) {
   RunStage stage{.attempts = attempts};
   for (const StageAttempt& attempt : attempts) {
     if (attempt.tasks.size() == 0) continue;
-    const auto [start_ms, end_ms] = span_of(attempt);
-    if (stage.main == nullptr) stage.start_ms = start_ms;
+    const AttemptSpan& span = activity_.span_of(attempt);
+    if (stage.main == nullptr) stage.start_ms = span.start_ms;
     if (stage.main == nullptr || attempt.tasks.size() > stage.main->tasks.size()) stage.main = &attempt;
-    stage.end_ms = std::max(stage.end_ms, end_ms);
-    stage.wall_ms += end_ms - start_ms;
-    const Column& durations = attempt.tasks.column(TaskField::duration_ms);
-    stage.tasks_run += real(durations.size());
-    for (std::size_t row = 0; row < durations.size(); ++row) {
-      const double ms = real(durations[row]);
-      stage.task_ms += ms;
-      stage.longest_ms = std::max(stage.longest_ms, ms);
-    }
+    stage.end_ms = std::max(stage.end_ms, span.end_ms);
+    stage.wall_ms += span.wall_ms();
+    stage.tasks_run += real(attempt.tasks.size());
+    stage.task_ms += span.task_ms;
+    stage.longest_ms = std::max(stage.longest_ms, span.longest_task_ms);
   }
   if (stage.main == nullptr) return;
   if (stage.main->query_id) stage.query = app_->find_query(*stage.main->query_id);
-  stage.slots = slots_during(stage);
+  stage.capacity = activity_.own_slots(*stage.main);
+  stage.slots = stage.capacity.usual;
   stages_.push_back(std::move(stage));
-}
-
-void Run::measure_capacity() {
-  std::map<double, double> changes;
-  for (const Executor& executor : app_->executors) {
-    if (executor.slots <= 0) continue;
-    changes[real(executor.added_ms)] += executor.slots;
-    if (executor.removed_ms) changes[real(std::max(executor.added_ms, *executor.removed_ms))] -= executor.slots;
-  }
-  CapacityStep last{0, 0, 0};
-  for (const auto& [time_ms, change] : changes) {
-    last = {time_ms, last.slots + change, last.slot_ms_before + (last.slots * (time_ms - last.from_ms))};
-    capacity_.push_back(last);
-  }
-}
-
-double Run::slots_during(const RunStage& stage) const {
-  // Enough steps to see a cluster grow, and few enough that no log makes this quadratic.
-  constexpr std::ptrdiff_t max_steps = 256;
-  auto first = std::ranges::upper_bound(capacity_, stage.start_ms, {}, &CapacityStep::from_ms);
-  const auto last = std::ranges::upper_bound(capacity_, stage.end_ms, {}, &CapacityStep::from_ms);
-  if (first != capacity_.begin()) --first;
-  double slots = 0;
-  for (auto step = std::max(first, last - std::min(max_steps, last - capacity_.begin())); step < last; ++step)
-    slots = std::max(slots, step->slots);
-  constexpr double measuring_error = 1.2;
-  return slots * measuring_error < stage.parallelism() ? std::max(slots, peak_concurrency(stage.main->tasks)) : slots;
 }
 
 double Run::peak_slots() const {
   double slots = 1;
-  for (const RunStage& stage : stages_) slots = std::max(slots, stage.slots);
+  for (const RunStage& stage : stages_) slots = std::max(slots, activity_.cluster_slots(*stage.main).usual);
   return slots;
 }
 
-double Run::slot_ms(double from_ms, double to_ms) const {
-  const auto until = [&](double time_ms) {
-    const auto next = std::ranges::upper_bound(capacity_, time_ms, {}, &CapacityStep::from_ms);
-    if (next == capacity_.begin()) return 0.0;
-    const CapacityStep& step = *std::prev(next);
-    return step.slot_ms_before + (step.slots * (time_ms - step.from_ms));
-  };
-  return until(to_ms) - until(from_ms);
+const TimeAccount& Run::account() const {
+  std::call_once(account_measured_, [this] { account_ = measure_time(*this); });
+  return account_;
 }
 
 void Run::measure_busy_time() {
   std::vector<std::pair<double, double>> spans;
   for (const StageAttempt& attempt : app_->stages) {
-    if (attempt.tasks.size() > 0) spans.push_back(span_of(attempt));
+    const AttemptSpan& span = activity_.span_of(attempt);
+    if (attempt.tasks.size() > 0) spans.emplace_back(span.start_ms, span.end_ms);
   }
   busy_ms_ = covered_ms(std::move(spans));
 }

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "analyzer/diagnosis/finding.h"
+#include "analyzer/diagnosis/measure/activity.h"
+#include "analyzer/diagnosis/measure/time_account.h"
 #include "analyzer/diagnosis/plan/plan_index.h"
 #include "analyzer/diagnosis/spark_settings.h"
 #include "analyzer/model/units.h"
@@ -43,7 +46,8 @@ struct RunStage {
   double task_ms = 0;
   double longest_ms = 0;
   double tasks_run = 0;
-  double slots = 1;  // the most that the cluster had while it ran
+  Slots capacity;    // over time, less what other queries held. Replay on this
+  double slots = 1;  // what it had for most of that time
 
   // Set once the held-up stages are explained, so that no rule reports their symptoms again.
   std::optional<Cause> cause;
@@ -59,9 +63,6 @@ struct RunStage {
   // The nodes that it ran, from the top down.
   std::span<const NodeId> nodes() const;
 };
-
-// When a stage attempt ran. One that has not ended lasts as long as its tasks.
-std::pair<double, double> span_of(const StageAttempt& attempt);
 
 class Run {
  public:
@@ -86,33 +87,32 @@ class Run {
   double duration_ms() const { return std::max(0.0, real(app_->end_ms) - real(app_->start_ms)); }
   // How long at least one stage was running. Time lost is judged against it, so an idle notebook hides nothing.
   double busy_ms() const { return busy_ms_; }
+  // The most that the cluster had for the length of a stage.
   double peak_slots() const;
   // The slots that the cluster had, summed over a span of time.
-  double slot_ms(double from_ms, double to_ms) const;
+  double slot_ms(double from_ms, double to_ms) const { return activity_.capacity().slots().area(from_ms, to_ms); }
+  const Activity& activity() const { return activity_; }
+  // Measured by whichever thread asks first.
+  const TimeAccount& account() const;
+  const StageTime& time_of(const RunStage& stage) const { return account().of_stage(stage.id()); }
 
   void set_cause(const RunStage& stage, Cause cause, bool died_of_skew);
 
  private:
-  struct CapacityStep {
-    double from_ms;
-    double slots;
-    double slot_ms_before;
-  };
-
   void add_stage(std::span<const StageAttempt> attempts);
-  void measure_capacity();
   void measure_busy_time();
   void link_producers();
   void link_plans();
-  double slots_during(const RunStage& stage) const;
 
   const Application* app_;
+  Activity activity_;
   std::vector<RunStage> stages_;
   std::vector<std::unique_ptr<const PlanIndex>> plans_;
   std::vector<const PlanIndex*> final_plans_;
-  std::vector<CapacityStep> capacity_;
   std::vector<FailureSigns> signs_;
   double busy_ms_ = 0;
+  mutable std::once_flag account_measured_;
+  mutable TimeAccount account_;
 };
 
 }  // namespace skewscope

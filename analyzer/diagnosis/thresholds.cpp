@@ -34,6 +34,26 @@ toml::table parsed(const Parse& parse) {
   }
 }
 
+Price read_price(const toml::table& table) {
+  Price price;
+  for (const auto& [name, value] : table) {
+    if (name == "core_hour") {
+      price.core_hour = value.value_or(0.0);
+    } else if (name == "currency") {
+      price.currency = value.value_or(std::string());
+      const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+      if (price.currency.size() != 3 || !std::ranges::all_of(price.currency, is_capital))
+        throw_bad_setting(name.source(), R"(price.currency must be a code of three capitals, such as "EUR")");
+    } else {
+      throw_bad_setting(name.source(), fmt::format("unknown setting \"price.{}\"", name.str()),
+                        "The settings of [price] are core_hour and currency");
+    }
+  }
+  if (!std::isfinite(price.core_hour) || price.core_hour <= 0)
+    throw_bad_setting(table.source(), "price.core_hour must be a number above zero");
+  return price;
+}
+
 }  // namespace
 
 struct Thresholds::Reader {
@@ -41,9 +61,13 @@ struct Thresholds::Reader {
     Thresholds thresholds;
     for (const auto& [section, rules] : file) {
       if (std::ranges::count(service_sections, section.str()) > 0) continue;
+      if (section == "price" && rules.is_table()) {
+        thresholds.price_ = read_price(*rules.as_table());
+        continue;
+      }
       if (section != "rules" || !rules.is_table())
         throw_bad_setting(section.source(), fmt::format("unknown setting \"{}\"", section.str()),
-                          fmt::format("The sections are [rules.RULE], [{}]", fmt::join(service_sections, "], [")));
+                          fmt::format("The sections are [rules.RULE], [price], [{}]", fmt::join(service_sections, "], [")));
       for (const auto& [id, options] : *rules.as_table()) {
         const Rule* rule = find_rule(id.str());
         if (rule == nullptr || !options.is_table())

@@ -3,23 +3,22 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analyzer/diagnosis/fixes/forecast.h"
 #include "analyzer/model/units.h"
 
 namespace skewscope {
 
-RunReplay::RunReplay(const Run& run) {
+RunReplay::RunReplay(const Run& run) : peak_slots_(run.peak_slots()) {
   for (const StageAttempt& attempt : run.app().stages) {
     if (attempt.tasks.size() == 0) continue;
-    const auto [start_ms, end_ms] = span_of(attempt);
-    stages_.emplace_back(start_ms, end_ms, task_times_of(attempt));
+    const AttemptSpan& span = run.activity().span_of(attempt);
+    stages_.emplace_back(span.start_ms, span.end_ms, task_times_of(attempt), run.activity().cluster_slots(attempt));
   }
   std::ranges::stable_sort(stages_, {}, &ScheduledStage::submitted_ms);
-  unexplained_ms_ = run.duration_ms() - replay_stages(stages_, run.peak_slots());
+  unexplained_ms_ = run.duration_ms() - replay_stages(stages_);
 }
 
 double RunReplay::duration_ms(double slots) const {
-  return std::max(0.0, unexplained_ms_ + replay_stages(stages_, slots));
+  return std::max(0.0, unexplained_ms_ + replay_stages(stages_, slots / peak_slots_));
 }
 
 std::vector<WhatIf> what_if_executors(const Run& run) {

@@ -13,11 +13,13 @@ class RunReplay {
  public:
   explicit RunReplay(const Run& run);
 
-  // The observed duration, plus the difference that the replay shows.
+  // The observed duration, plus the difference that the replay shows. `slots` takes the place of Run::peak_slots, and
+  // the cluster is larger or smaller in that proportion at every moment.
   double duration_ms(double slots) const;
 
  private:
   std::vector<ScheduledStage> stages_;
+  double peak_slots_;
   double unexplained_ms_ = 0;
 };
 

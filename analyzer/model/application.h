@@ -69,6 +69,16 @@ struct Executor {
   bool operator==(const Executor&) const = default;
 };
 
+// What each task of some stages asks for, and the GPUs of the executors that run them. Zero where it does not say.
+struct ResourceProfile {
+  std::int32_t id = 0;
+  std::int32_t task_cpus = 0;
+  std::int64_t task_gpu_millionths = 0;
+  std::int32_t executor_gpus = 0;
+
+  bool operator==(const ResourceProfile&) const = default;
+};
+
 // Why a task did not succeed. Tasks that ended alike share one.
 struct TaskFailure {
   std::string reason;      // Spark's: ExceptionFailure, FetchFailed, ExecutorLostFailure, TaskKilled...
@@ -97,6 +107,7 @@ struct Application {
   std::vector<StageAttempt> stages;  // sorted by key
   std::vector<Query> queries;        // sorted by id
   std::vector<Executor> executors;   // in the order first seen
+  std::vector<ResourceProfile> profiles;  // sorted by id; none before Spark 3.1
   std::vector<TaskFailure> failures;
 
   MetricSet not_reported = 0;  // metrics that this Spark version or engine does not log

@@ -21,6 +21,7 @@ enum class DamageKind : std::uint8_t {
   doubled_part,
   compacted,
   earlier_jobs_dropped,
+  stray_time,
 };
 
 struct DamageSpec {
@@ -28,7 +29,7 @@ struct DamageSpec {
   std::string_view meaning;
 };
 
-constexpr std::array<DamageSpec, 11> damage_specs = {{
+constexpr std::array<DamageSpec, 12> damage_specs = {{
     {"malformed-line", "Lines that are not a valid event were skipped"},
     {"truncated", "A file stops inside a line, block or frame; what came before was read"},
     {"corrupt-block", "Compressed data is corrupt; the events in it are lost"},
@@ -40,6 +41,7 @@ constexpr std::array<DamageSpec, 11> damage_specs = {{
     {"doubled-part", "Rolled parts that appear more than once were read once"},
     {"compacted", "The History Server compacted this log, which discards finished jobs"},
     {"earlier-jobs-dropped", "The application is still running, and only its latest jobs are kept"},
+    {"stray-time", "Times lie outside the run or go backwards, as when a clock is set; the time account is approximate"},
 }};
 
 inline const DamageSpec& spec_of(DamageKind kind) { return damage_specs[static_cast<std::size_t>(kind)]; }

@@ -10,6 +10,8 @@
 
 namespace skewscope {
 
+constexpr double ms_per_hour = 3'600'000;
+
 std::string human_bytes(double bytes);  // "3.7 MiB"
 std::string human_time(double ms);      // "840 ms", "13.2 s", "4 min 10 s", "2 h 5 min"
 std::string human_count(double count);  // "463,856"

@@ -3,6 +3,7 @@
 #include "analyzer/model/parallel.h"
 #include "analyzer/model/text.h"
 #include "analyzer/model/units.h"
+#include "analyzer/report/account_json.h"
 
 namespace skewscope {
 namespace {
@@ -199,6 +200,7 @@ void write_report(JsonWriter& json, const Application& app, const Analysis& anal
     json.field("outcome", name_in(run_outcome_names, analysis.outcome));
     json.field("verdict", analysis.verdict);
     json.field("recoverableMs", analysis.recoverable_ms);
+    write_account(json, analysis);
     json.key("findings");
     json.begin_array();
     for (const Finding& finding : analysis.findings) write_finding(json, finding);

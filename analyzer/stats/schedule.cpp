@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <queue>
@@ -47,18 +48,39 @@ class SlotTournament {
   std::vector<std::uint64_t> winners_;  // the children of n are 2n and 2n + 1
 };
 
-}  // namespace
+// For slots that come and go. A task starts once fewer are running than there are slots, and is never interrupted.
+class ChangingSlots {
+ public:
+  // The steps count from `origin_ms`.
+  double run(std::span<const double> task_ms, const Slots& slots, double origin_ms, double ready_ms) {
+    if (task_ms.empty()) return ready_ms;
+    // Stages that came earlier launch all their tasks first.
+    double now_ms = std::max(ready_ms, last_launch_ms_);
+    double end_ms = ready_ms;
+    auto step = slots.steps.begin();
+    for (const double ms : task_ms) {
+      while (true) {
+        while (step != slots.steps.end() && origin_ms + step->until_ms <= now_ms) ++step;
+        while (!ends_ms_.empty() && ends_ms_.top() <= now_ms) ends_ms_.pop();
+        const bool is_past = step == slots.steps.end();
+        if (static_cast<double>(ends_ms_.size()) < (is_past ? std::max(1.0, slots.usual) : step->count)) break;
+        now_ms = std::min(is_past ? HUGE_VAL : origin_ms + step->until_ms, ends_ms_.empty() ? HUGE_VAL : ends_ms_.top());
+      }
+      ends_ms_.push(now_ms + ms);
+      end_ms = std::max(end_ms, now_ms + ms);
+    }
+    last_launch_ms_ = now_ms;
+    return end_ms;
+  }
 
-double replay_tasks(std::span<const double> task_ms, double slots) {
-  return SlotTournament(slots, task_ms.size()).run(task_ms, 0);
-}
+ private:
+  std::priority_queue<double, std::vector<double>, std::greater<>> ends_ms_;
+  double last_launch_ms_ = 0;
+};
 
-double replay_stages(std::span<const ScheduledStage> stages, double slots) {
-  if (stages.empty()) return 0;
-  std::size_t tasks = 0;
-  for (const ScheduledStage& stage : stages) tasks += stage.task_ms.size();
-  SlotTournament free_slots(slots, tasks);
-
+// `run` gives a stage's end, from the time of its submission in the replay.
+template <class RunTasks>
+double replay_in_order(std::span<const ScheduledStage> stages, RunTasks run) {
   using Ends = std::pair<double, double>;  // observed, replayed
   std::priority_queue<Ends, std::vector<Ends>, std::greater<>> running;
   Ends last_awaited = {stages.front().submitted_ms, 0};
@@ -67,11 +89,47 @@ double replay_stages(std::span<const ScheduledStage> stages, double slots) {
     for (; !running.empty() && running.top().first <= stage.submitted_ms; running.pop())
       last_awaited = {running.top().first, std::max(last_awaited.second, running.top().second)};
     const double driver_ms = std::max(0.0, stage.submitted_ms - last_awaited.first);
-    const double done_ms = free_slots.run(stage.task_ms, last_awaited.second + driver_ms + stage.extra_ms);
+    const double done_ms = run(stage, last_awaited.second + driver_ms);
     running.emplace(stage.ended_ms, done_ms);
     end_ms = std::max(end_ms, done_ms);
   }
   return end_ms;
+}
+
+double scaled_count(double count, double factor) { return count > 0 ? std::max(1.0, std::round(count * factor)) : 0; }
+
+}  // namespace
+
+Slots Slots::scaled(double factor) const {
+  Slots result{scaled_count(usual, factor), steps};
+  for (Step& step : result.steps) step.count = scaled_count(step.count, factor);
+  return result;
+}
+
+double replay_tasks(std::span<const double> task_ms, const Slots& slots) {
+  if (slots.steps.empty()) return SlotTournament(slots.usual, task_ms.size()).run(task_ms, 0);
+  return ChangingSlots().run(task_ms, slots, 0, 0);
+}
+
+double replay_stages(std::span<const ScheduledStage> stages, double scale) {
+  if (stages.empty()) return 0;
+  const double usual = stages.front().slots.usual;
+  const auto is_steady = [&](const ScheduledStage& stage) {
+    return stage.slots.steps.empty() && stage.slots.usual == usual;
+  };
+  if (std::ranges::all_of(stages, is_steady)) {
+    std::size_t tasks = 0;
+    for (const ScheduledStage& stage : stages) tasks += stage.task_ms.size();
+    SlotTournament slots(scaled_count(usual, scale), tasks);
+    return replay_in_order(stages, [&](const ScheduledStage& stage, double submitted_ms) {
+      return slots.run(stage.task_ms, submitted_ms + stage.extra_ms);
+    });
+  }
+  // Each stage takes its slots along, since a cluster that scales follows the work and not the clock.
+  ChangingSlots slots;
+  return replay_in_order(stages, [&](const ScheduledStage& stage, double submitted_ms) {
+    return slots.run(stage.task_ms, stage.slots.scaled(scale), submitted_ms, submitted_ms + stage.extra_ms);
+  });
 }
 
 }  // namespace skewscope

@@ -10,7 +10,7 @@ namespace skewscope {
 
 BOOST_DESCRIBE_STRUCT(Application, (),
                       (id, attempt_id, name, user, spark_version, completed, start_ms, end_ms, exit_code, event_count,
-                       settings, environment, jobs, stages, queries, executors, failures, not_reported, damage))
+                       settings, environment, jobs, stages, queries, executors, profiles, failures, not_reported, damage))
 BOOST_DESCRIBE_STRUCT(Job, (),
                       (id, status, name, description, group, tags, error, streaming, submitted_ms, completed_ms,
                        query_id, stage_ids, num_tasks, skipped_stages, skipped_tasks))
@@ -19,6 +19,7 @@ BOOST_DESCRIBE_STRUCT(Executor, (),
                        max_storage_bytes, added_ms, removed_ms, remove_reason, total_tasks, active_tasks,
                        complete_tasks, failed_tasks, task_ms, gc_ms, input_bytes, shuffle_read_bytes,
                        shuffle_write_bytes, peaks))
+BOOST_DESCRIBE_STRUCT(ResourceProfile, (), (id, task_cpus, task_gpu_millionths, executor_gpus))
 BOOST_DESCRIBE_STRUCT(TaskFailure, (), (reason, class_name, message))
 BOOST_DESCRIBE_STRUCT(Damage, (), (kind, count, first_seen))
 

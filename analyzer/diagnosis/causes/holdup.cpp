@@ -40,7 +40,7 @@ void keep_longest_branch(StageTasks& tasks) {
 
 double stage_ms(const StageTasks& tasks, std::vector<double> task_ms) {
   task_ms.insert(task_ms.end(), tasks.other_branches_ms.begin(), tasks.other_branches_ms.end());
-  return replay_tasks(task_ms, tasks.stage.slots);
+  return replay_tasks(task_ms, tasks.stage.capacity);
 }
 
 void measure_loss(const StageTasks& tasks, Holdup& holdup) {

@@ -15,27 +15,6 @@ bool runs_with(const RunStage& other, const RunStage& stage) {
 
 }  // namespace
 
-std::vector<double> task_times_of(const StageAttempt& attempt) {
-  const TaskTable& tasks = attempt.tasks;
-  std::vector<double> task_ms(tasks.size());
-  if (task_ms.empty()) return task_ms;
-  // Spark launches tasks by index, unless locality says otherwise. Retries come last.
-  std::vector<bool> placed(tasks.size());
-  std::vector<double> later_ms;
-  for (std::size_t row = 0; row < tasks.size(); ++row) {
-    const auto index = static_cast<std::size_t>(tasks.get(TaskField::index, row));
-    const double ms = real(tasks.get(TaskField::duration_ms, row));
-    if (index >= tasks.size() || placed[index]) {
-      later_ms.push_back(ms);
-      continue;
-    }
-    placed[index] = true;
-    task_ms[index] = ms;
-  }
-  task_ms.insert(task_ms.end(), later_ms.begin(), later_ms.end());
-  return task_ms;
-}
-
 Forecast::Forecast(const StageTasks& tasks) : tasks_(&tasks) {
   // Stage ids follow the order of planning, so a query's stages lie close together.
   constexpr std::ptrdiff_t reach = 300;
@@ -46,15 +25,17 @@ Forecast::Forecast(const StageTasks& tasks) : tasks_(&tasks) {
     const RunStage& other = all[static_cast<std::size_t>(at)];
     if (runs_with(other, tasks.stage)) attempts_.push_back(other.main);
   }
-  std::ranges::stable_sort(attempts_, {}, [](const StageAttempt* attempt) { return attempt->submitted_ms; });
+  std::ranges::stable_sort(attempts_, {}, [&](const StageAttempt* attempt) { return tasks.run.activity().span_of(*attempt).start_ms; });
   as_run_ms_ = replay({.task_ms = tasks.durations()});
 }
 
 double Forecast::replay(const Rewrite& rewrite) const {
+  const Activity& activity = tasks_->run.activity();
   std::vector<ScheduledStage> stages;
   for (const StageAttempt* attempt : attempts_) {
-    const auto [start_ms, end_ms] = span_of(*attempt);
-    ScheduledStage& stage = stages.emplace_back(start_ms, end_ms);
+    const AttemptSpan& span = activity.span_of(*attempt);
+    ScheduledStage& stage = stages.emplace_back(span.start_ms, span.end_ms);
+    stage.slots = activity.own_slots(*attempt);
     if (attempt == tasks_->stage.main) {
       stage.task_ms = rewrite.task_ms;
       stage.task_ms.insert(stage.task_ms.end(), tasks_->other_branches_ms.begin(), tasks_->other_branches_ms.end());
@@ -63,7 +44,7 @@ double Forecast::replay(const Rewrite& rewrite) const {
       stage.task_ms = task_times_of(*attempt);
     }
   }
-  return replay_stages(stages, tasks_->stage.slots);
+  return replay_stages(stages);
 }
 
 double Forecast::gain_ms(const Rewrite& rewrite) const { return as_run_ms_ - replay(rewrite); }

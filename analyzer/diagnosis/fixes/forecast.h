@@ -31,7 +31,4 @@ class Forecast {
   double as_run_ms_ = 0;
 };
 
-// The durations of an attempt's tasks, in launch order.
-std::vector<double> task_times_of(const StageAttempt& attempt);
-
 }  // namespace skewscope

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "analyzer/eventlog/build/clock.h"
 #include "analyzer/eventlog/build/unreported_metrics.h"
 
 namespace skewscope {
@@ -282,8 +283,8 @@ Application ApplicationBuilder::snapshot() const {
 
 Application ApplicationBuilder::finish() && {
   if (facts_.start_ms == 0) facts_.start_ms = std::min(earliest_ms_, latest_ms_);
-  if (facts_.end_ms == 0) facts_.end_ms = latest_ms_;
-  facts_.end_ms = std::max(facts_.end_ms, facts_.start_ms);
+  const bool end_is_logged = facts_.end_ms != 0;
+  if (!end_is_logged) facts_.end_ms = std::max(latest_ms_, facts_.start_ms);
   if (const auto named = facts_.settings.find("spark.app.id"); facts_.id.empty() && named != facts_.settings.end())
     facts_.id = short_name(named->second);
 
@@ -307,7 +308,8 @@ Application ApplicationBuilder::finish() && {
     builder.release_spare_memory();
     facts_.stages.push_back(std::move(builder.facts()));
   }
-  facts_.executors = executors_.finish(facts_.settings);
+  executors_.finish(facts_);
+  check_clock(facts_, end_is_logged);
   facts_.not_reported = unreported_metrics(facts_, valid_metrics_);
   return std::move(facts_);
 }

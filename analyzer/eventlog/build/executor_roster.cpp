@@ -42,8 +42,8 @@ bool ExecutorRoster::add(const event::BlockManagerAdded& event) {
 }
 
 bool ExecutorRoster::add(const event::ResourceProfile& event) {
-  require_within(task_cpus_by_profile_.size(), max_executors_, "resource profiles");
-  return task_cpus_by_profile_.emplace(event.id, event.task_cpus).second;
+  require_within(profiles_.size(), max_executors_, "resource profiles");
+  return profiles_.emplace(event.id, event).second;
 }
 
 bool ExecutorRoster::remove(event::ExecutorRemoved event, TextKeeper& texts) {
@@ -83,15 +83,17 @@ void ExecutorRoster::end_task(std::size_t position, const event::TaskEnd& task, 
   if (task.has_peaks) executor.peaks.raise_to(task.executor_peaks);
 }
 
-std::vector<Executor> ExecutorRoster::finish(const Settings& settings) {
+void ExecutorRoster::finish(Application& app) {
+  for (const auto& [id, profile] : profiles_) app.profiles.push_back(profile);
+  const Settings& settings = app.settings;
   const auto configured = settings.find("spark.task.cpus");
   const std::int64_t default_cpus = configured == settings.end() ? 1 : parse_integer(configured->second).value_or(1);
   for (Executor& executor : executors_) {
-    const std::int32_t profile_cpus = task_cpus_by_profile_[executor.resource_profile_id];
+    const std::int32_t profile_cpus = profiles_[executor.resource_profile_id].task_cpus;
     executor.slots = static_cast<std::int32_t>(
         executor.cores / std::max<std::int64_t>(profile_cpus > 0 ? profile_cpus : default_cpus, 1));
   }
-  return std::move(executors_);
+  app.executors = std::move(executors_);
 }
 
 }  // namespace skewscope

@@ -27,7 +27,8 @@ class ExecutorRoster {
   void start_task(std::size_t position);
   void end_task(std::size_t position, const event::TaskEnd& task, bool was_active);
 
-  std::vector<Executor> finish(const Settings& settings);
+  // Moves the executors and profiles into an application that has its settings.
+  void finish(Application& app);
 
  private:
   Executor& enrol(const std::string& id, const std::string& host, std::int64_t time_ms);
@@ -38,7 +39,7 @@ class ExecutorRoster {
 
   std::vector<Executor> executors_;
   boost::unordered_flat_map<std::string, std::size_t, HashOfId, std::equal_to<>> positions_;
-  std::map<std::int32_t, std::int32_t> task_cpus_by_profile_;
+  std::map<std::int32_t, ResourceProfile> profiles_;
   std::int64_t max_executors_;
 };
 

@@ -1,10 +1,20 @@
 // Events about the application, its environment and its executors.
+#include <cmath>
+
 #include "analyzer/eventlog/parse/event_readers.h"
+#include "analyzer/model/units.h"
 
 namespace skewscope {
 
 using json::Key;
 using json::Value;
+
+namespace {
+
+// Rounded down, so that as many shares fit a GPU as Spark finds.
+std::int64_t millionths(std::string_view amount) { return rounded(std::floor(parse_real(amount).value_or(0) * 1e6)); }
+
+}  // namespace
 
 void read_event(const json::Value& line, event::LogStart& start) {
   json::each_event_field(line, [&](Key key, Value& value) {
@@ -41,15 +51,23 @@ void read_event(const json::Value& line, event::Environment& environment) {
 }
 
 void read_event(const json::Value& line, event::ResourceProfile& profile) {
-  const auto read_cpus = [&](Key resource, Value& request) {
-    if (resource != "cpus") return;
+  const auto read_task = [&](Key resource, Value& request) {
     json::each_field(request, [&](Key key, Value& value) {
-      if (key == "Amount") profile.task_cpus = json::small_integer(value).value_or(0);
+      if (key != "Amount") return;
+      if (resource == "cpus") profile.task_cpus = json::small_integer(value).value_or(0);
+      else if (resource == "gpu") profile.task_gpu_millionths = millionths(value.token());
+    });
+  };
+  const auto read_executor = [&](Key resource, Value& request) {
+    if (resource != "gpu") return;
+    json::each_field(request, [&](Key key, Value& value) {
+      if (key == "Amount") profile.executor_gpus = json::small_integer(value).value_or(0);
     });
   };
   json::each_event_field(line, [&](Key key, Value& value) {
     if (key == "Resource Profile Id") profile.id = json::small_integer(value).value_or(0);
-    else if (key == "Task Resource Requests") json::each_field(value, read_cpus);
+    else if (key == "Task Resource Requests") json::each_field(value, read_task);
+    else if (key == "Executor Resource Requests") json::each_field(value, read_executor);
   });
 }
 

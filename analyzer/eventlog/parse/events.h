@@ -41,10 +41,7 @@ struct Environment {
   Fingerprint fingerprint = 0;
 };
 
-struct ResourceProfile {
-  std::int32_t id = 0;
-  std::int32_t task_cpus = 0;
-};
+using ResourceProfile = skewscope::ResourceProfile;
 
 struct ExecutorAdded {
   std::string id;

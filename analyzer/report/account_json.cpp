@@ -1,0 +1,68 @@
+#include "analyzer/report/account_json.h"
+
+#include "analyzer/diagnosis/time_words.h"
+#include "analyzer/model/text.h"
+#include "analyzer/model/units.h"
+
+namespace skewscope {
+namespace {
+
+void write_time_part(JsonWriter& json, std::string_view key, std::string_view name, const TimeWords& words, double ms) {
+  json.field(key, name);
+  json.field("label", words.label);
+  json.field("meaning", words.meaning);
+  json.field("ms", rounded(ms));
+}
+
+template <class Part, std::size_t Count>
+void write_time_parts(JsonWriter& json, const TimeSplit<Part, Count>& split, const std::array<std::string_view, Count>& names) {
+  for (std::size_t at = 0; at < Count; ++at) {
+    if (split.ms.at(at) <= 0) continue;
+    json.object([&] { write_time_part(json, "part", names.at(at), words_for(static_cast<Part>(at)), split.ms.at(at)); });
+  }
+}
+
+void write_core_time(JsonWriter& json, double core_ms, const std::optional<Price>& price) {
+  json.field("coreHours", core_ms / ms_per_hour);
+  json.field("cost", price ? std::optional(price->of(core_ms)) : std::nullopt);
+}
+
+}  // namespace
+
+void write_account(JsonWriter& json, const Analysis& analysis) {
+  const TimeAccount& account = analysis.account;
+  json.key("timeAccount");
+  json.begin_array();
+  for (std::size_t at = 0; at < time_kind_names.size(); ++at) {
+    const auto kind = static_cast<TimeKind>(at);
+    json.object([&] {
+      write_time_part(json, "kind", time_kind_names.at(at), words_for(kind), account.kinds[kind]);
+      json.key("parts");
+      json.begin_array();
+      if (kind == TimeKind::driver) write_time_parts(json, account.driver, driver_phase_names);
+      if (kind == TimeKind::work) write_time_parts(json, account.work, resource_names);
+      json.end_array();
+    });
+  }
+  json.end_array();
+  json.field("unexplainedMs", analysis.unexplained ? analysis.unexplained->ms : 0);
+  write_core_time(json, account.held_core_ms, analysis.price);
+  json.field("usedCoreHours", account.used_core_ms / ms_per_hour);
+  json.field("currency", analysis.price ? std::optional(analysis.price->currency) : std::nullopt);
+  const auto write_spender = [&](const Spender& spender) {
+    json.field("label", spender.label);
+    json.field("queryId", spender.query_id);
+    json.field("stageId", spender.stage_id);
+    json.field("planNode", spender.node);
+    json.field("withUntimed", spender.with_untimed);
+    json.field("ms", rounded(spender.ms));
+    write_core_time(json, spender.core_ms, analysis.price);
+  };
+  json.object("mostTime", [&] {
+    json.objects("queries", account.top_queries, write_spender);
+    json.objects("stages", account.top_stages, write_spender);
+    json.objects("operators", account.top_operators, write_spender);
+  });
+}
+
+}  // namespace skewscope

@@ -1,0 +1,12 @@
+// The time account in JSON.
+#pragma once
+
+#include "analyzer/diagnosis/analysis.h"
+#include "analyzer/report/json_writer.h"
+
+namespace skewscope {
+
+// The fields timeAccount, unexplainedMs, coreHours, usedCoreHours, cost, currency and mostTime.
+void write_account(JsonWriter& json, const Analysis& analysis);
+
+}  // namespace skewscope
