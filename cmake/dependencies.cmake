@@ -9,6 +9,9 @@ find_package(fmt REQUIRED)
 find_package(mimalloc REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(simdjson REQUIRED)
+# Its development checks cap nesting at 1,024 levels, which real plans pass. They also change the size of its parser,
+# so every target must agree.
+target_compile_definitions(simdjson::simdjson INTERFACE SIMDJSON_DEVELOPMENT_CHECKS=0)
 find_package(tomlplusplus REQUIRED)
 find_package(CLI11 REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
