@@ -43,10 +43,10 @@ Analysis analyze(const Application& app, const Thresholds& thresholds) {
   Run run(app);
   // The account, the replays and AQE's decisions need no finding, and on a large run take as long as the rules do.
   const bool is_large = app.task_count() + (tasks_like_a_stage * app.stages.size()) >= tasks_worth_a_thread;
-  auto aside = std::async(is_large ? std::launch::async : std::launch::deferred,
-                          [&run] {
-run.account();
-return std::pair(what_if_executors(run), join_decisions(run)); });
+  auto aside = std::async(is_large ? std::launch::async : std::launch::deferred, [&run] {
+    run.account();
+    return std::pair(what_if_executors(run), join_decisions(run));
+  });
   Analysis analysis{.outcome = outcome_of(app), .findings = explain_held_up_stages(run, thresholds)};
   for (const Rule& rule : all_rules()) {
     if (!thresholds.is_enabled(rule.id)) continue;

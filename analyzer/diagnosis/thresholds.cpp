@@ -66,8 +66,9 @@ struct Thresholds::Reader {
         continue;
       }
       if (section != "rules" || !rules.is_table())
-        throw_bad_setting(section.source(), fmt::format("unknown setting \"{}\"", section.str()),
-                          fmt::format("The sections are [rules.RULE], [price], [{}]", fmt::join(service_sections, "], [")));
+        throw_bad_setting(
+            section.source(), fmt::format("unknown setting \"{}\"", section.str()),
+            fmt::format("The sections are [rules.RULE], [price], [{}]", fmt::join(service_sections, "], [")));
       for (const auto& [id, options] : *rules.as_table()) {
         const Rule* rule = find_rule(id.str());
         if (rule == nullptr || !options.is_table())

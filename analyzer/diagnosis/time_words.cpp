@@ -14,7 +14,8 @@ constexpr std::array<TimeWords, time_kind_names.size()> kind_words = {{
     {"Waiting for executors", "waiting for executors", "A stage was submitted, and had no executor to run on."},
     {"Queued beside idle cores", "tasks queued beside idle cores", "Cores stood idle while tasks waited to start."},
     {"Too few tasks", "cores without a task", "Cores stood idle because the stages had no more tasks for them."},
-    {"Stragglers' tails", "stragglers' tails", "Cores stood idle behind tasks that took longer than their stage's median."},
+    {"Stragglers' tails", "stragglers' tails",
+     "Cores stood idle behind tasks that took longer than their stage's median."},
     {"Thrown-away work", "work that was thrown away", "Tasks ran that failed, were killed, or had been run before."},
     {"Work", "work", "Tasks ran, and their results were used."},
 }};
@@ -32,7 +33,8 @@ constexpr std::array<TimeWords, resource_names.size()> resource_words = {{
     {"Garbage collection", "garbage collection", "The JVM collected garbage while the tasks ran."},
     {"Shuffle", "shuffles", "Tasks wrote shuffle files, or waited to fetch them."},
     {"Spill", "spills", "Tasks wrote or merged spill files, where the engine times that."},
-    {"Other waiting", "other waiting", "Tasks were off the CPU: waiting for storage, a service, a lock or a busy host."},
+    {"Other waiting", "other waiting",
+     "Tasks were off the CPU: waiting for storage, a service, a lock or a busy host."},
     {"Task overhead", "task overhead", "Tasks were being scheduled and unpacked, or their results sent."},
     {"Unknown", "what the log does not time", "The log does not say, as for spills, and for Python before Spark 4."},
 }};
@@ -56,7 +58,8 @@ std::string where_time_went(const TimeAccount& account) {
   for (const TimeKind kind : std::span(kinds).first(max_parts)) {
     const double share = account.kinds[kind] / total_ms;
     if (share < min_share) break;
-    parts.push_back(fmt::format("{} {} {}", human_share(share), parts.empty() ? "went to" : "to", words_for(kind).phrase));
+    parts.push_back(
+        fmt::format("{} {} {}", human_share(share), parts.empty() ? "went to" : "to", words_for(kind).phrase));
   }
   return fmt::format("Of its {}, {}.", human_time(total_ms), human_list(parts));
 }

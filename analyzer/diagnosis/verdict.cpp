@@ -30,7 +30,8 @@ std::optional<UnexplainedTime> unexplained_time(const Analysis& analysis) {
   TimeByKind idle = analysis.account.kinds;
   idle[TimeKind::work] = 0;
   // Notes are not subtracted: what is too small for a warning does not clear a large part of the run.
-  const double large_ms = std::clamp(large_idle_share * analysis.account.kinds.total(), unavoidable_idle_ms, always_large_idle_ms);
+  const double large_ms =
+      std::clamp(large_idle_share * analysis.account.kinds.total(), unavoidable_idle_ms, always_large_idle_ms);
   if (idle.total() < large_ms) return std::nullopt;
   const auto largest = static_cast<TimeKind>(std::ranges::max_element(idle.ms) - idle.ms.begin());
   return UnexplainedTime{rounded(idle.total()), largest};
@@ -45,14 +46,15 @@ std::string verdict_of(const Run& run, const Analysis& analysis) {
   const std::string went = where_time_went(account);
   if (run.stages().empty()) return went.empty() ? "The log holds no task." : "The log holds no task. " + went;
   const std::string checked = fmt::format(
-      "No warning in {}{}{}", counted(real(run.stages().size()), "stage"),
-      analysis.outcome == RunOutcome::incomplete ? " so far" : "",
+      "No {} in {}{}{}", analysis.findings.empty() ? "skew or other finding" : "warning",
+      counted(real(run.stages().size()), "stage"), analysis.outcome == RunOutcome::incomplete ? " so far" : "",
       analysis.findings.empty() ? "" : fmt::format(" ({})", counted(real(analysis.findings.size()), "note")));
   if (!analysis.unexplained) return went.empty() ? checked + "." : fmt::format("{}. {}", checked, went);
   const TimeKind largest = analysis.unexplained->largest;
   return fmt::format("{}, but only {} of its {} was work: {} went to {}.", checked,
-                     human_share(account.kinds[TimeKind::work] / account.kinds.total()), human_time(account.kinds.total()),
-                     human_time(account.kinds[largest]), unexplained_phrase(account, largest));
+                     human_share(account.kinds[TimeKind::work] / account.kinds.total()),
+                     human_time(account.kinds.total()), human_time(account.kinds[largest]),
+                     unexplained_phrase(account, largest));
 }
 
 }  // namespace skewscope

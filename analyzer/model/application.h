@@ -103,10 +103,10 @@ struct Application {
   Settings settings;                            // "Spark Properties"
   std::map<std::string, Settings> environment;  // the other sections, such as "JVM Information"
 
-  std::vector<Job> jobs;             // sorted by id
-  std::vector<StageAttempt> stages;  // sorted by key
-  std::vector<Query> queries;        // sorted by id
-  std::vector<Executor> executors;   // in the order first seen
+  std::vector<Job> jobs;                  // sorted by id
+  std::vector<StageAttempt> stages;       // sorted by key
+  std::vector<Query> queries;             // sorted by id
+  std::vector<Executor> executors;        // in the order first seen
   std::vector<ResourceProfile> profiles;  // sorted by id; none before Spark 3.1
   std::vector<TaskFailure> failures;
 

@@ -41,7 +41,8 @@ constexpr std::array<DamageSpec, 12> damage_specs = {{
     {"doubled-part", "Rolled parts that appear more than once were read once"},
     {"compacted", "The History Server compacted this log, which discards finished jobs"},
     {"earlier-jobs-dropped", "The application is still running, and only its latest jobs are kept"},
-    {"stray-time", "Times lie outside the run or go backwards, as when a clock is set; the time account is approximate"},
+    {"stray-time",
+     "Times lie outside the run or go backwards, as when a clock is set; the time account is approximate"},
 }};
 
 inline const DamageSpec& spec_of(DamageKind kind) { return damage_specs[static_cast<std::size_t>(kind)]; }

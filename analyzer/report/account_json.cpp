@@ -15,10 +15,12 @@ void write_time_part(JsonWriter& json, std::string_view key, std::string_view na
 }
 
 template <class Part, std::size_t Count>
-void write_time_parts(JsonWriter& json, const TimeSplit<Part, Count>& split, const std::array<std::string_view, Count>& names) {
+void write_time_parts(JsonWriter& json, const TimeSplit<Part, Count>& split,
+                      const std::array<std::string_view, Count>& names) {
   for (std::size_t at = 0; at < Count; ++at) {
     if (split.ms.at(at) <= 0) continue;
-    json.object([&] { write_time_part(json, "part", names.at(at), words_for(static_cast<Part>(at)), split.ms.at(at)); });
+    json.object(
+        [&] { write_time_part(json, "part", names.at(at), words_for(static_cast<Part>(at)), split.ms.at(at)); });
   }
 }
 

@@ -64,7 +64,8 @@ class ChangingSlots {
         while (!ends_ms_.empty() && ends_ms_.top() <= now_ms) ends_ms_.pop();
         const bool is_past = step == slots.steps.end();
         if (static_cast<double>(ends_ms_.size()) < (is_past ? std::max(1.0, slots.usual) : step->count)) break;
-        now_ms = std::min(is_past ? HUGE_VAL : origin_ms + step->until_ms, ends_ms_.empty() ? HUGE_VAL : ends_ms_.top());
+        now_ms =
+            std::min(is_past ? HUGE_VAL : origin_ms + step->until_ms, ends_ms_.empty() ? HUGE_VAL : ends_ms_.top());
       }
       ends_ms_.push(now_ms + ms);
       end_ms = std::max(end_ms, now_ms + ms);

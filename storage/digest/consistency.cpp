@@ -102,7 +102,8 @@ bool is_consistent(const Application& app) {
   for (const StageAttempt& stage : app.stages) tasks += static_cast<std::int64_t>(stage.tasks.size());
   return !app.id.empty() && is_time(app.start_ms) && is_time(app.end_ms) && app.start_ms <= app.end_ms &&
          tasks <= Limits().tasks && rises(app.jobs, &Job::id) && rises(app.stages, &StageAttempt::key) &&
-         rises(app.queries, &Query::id) && rises(app.profiles, &ResourceProfile::id) && std::ranges::all_of(app.jobs, is_sound_job) &&
+         rises(app.queries, &Query::id) && rises(app.profiles, &ResourceProfile::id) &&
+         std::ranges::all_of(app.jobs, is_sound_job) &&
          std::ranges::all_of(app.stages, [&](const StageAttempt& stage) { return is_sound_stage(stage, app); }) &&
          std::ranges::all_of(app.queries, is_sound_query) && std::ranges::all_of(app.executors, is_sound_executor) &&
          std::ranges::all_of(app.damage, [](const Damage& damage) { return is_named(damage.kind, damage_specs); });

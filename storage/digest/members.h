@@ -10,7 +10,8 @@ namespace skewscope {
 
 BOOST_DESCRIBE_STRUCT(Application, (),
                       (id, attempt_id, name, user, spark_version, completed, start_ms, end_ms, exit_code, event_count,
-                       settings, environment, jobs, stages, queries, executors, profiles, failures, not_reported, damage))
+                       settings, environment, jobs, stages, queries, executors, profiles, failures, not_reported,
+                       damage))
 BOOST_DESCRIBE_STRUCT(Job, (),
                       (id, status, name, description, group, tags, error, streaming, submitted_ms, completed_ms,
                        query_id, stage_ids, num_tasks, skipped_stages, skipped_tasks))

@@ -25,7 +25,8 @@ Forecast::Forecast(const StageTasks& tasks) : tasks_(&tasks) {
     const RunStage& other = all[static_cast<std::size_t>(at)];
     if (runs_with(other, tasks.stage)) attempts_.push_back(other.main);
   }
-  std::ranges::stable_sort(attempts_, {}, [&](const StageAttempt* attempt) { return tasks.run.activity().span_of(*attempt).start_ms; });
+  std::ranges::stable_sort(
+      attempts_, {}, [&](const StageAttempt* attempt) { return tasks.run.activity().span_of(*attempt).start_ms; });
   as_run_ms_ = replay({.task_ms = tasks.durations()});
 }
 

@@ -31,7 +31,8 @@ std::vector<bool> repeated_rows(std::span<const StageAttempt> attempts, const St
     if (!is_own && each.status == StageStatus::complete && is_renumbered) return std::vector(repeated.size(), true);
     if (!is_own && is_renumbered) continue;
     for (std::size_t row = 0; row < each.tasks.size(); ++row) {
-      const bool is_repeat = each.tasks.status(row) == TaskStatus::success && !done.insert(each.tasks.partition(row)).second;
+      const bool is_repeat =
+          each.tasks.status(row) == TaskStatus::success && !done.insert(each.tasks.partition(row)).second;
       if (is_own) repeated[row] = is_repeat;
     }
   }

@@ -83,7 +83,8 @@ ActionPhases phases_of_actions(const Application& app, const Activity& activity)
   return phases;
 }
 
-// Moves the parts of `open` that `claims` cover into `settled`, and gives the rest. Both are in order, without overlaps.
+// Moves the parts of `open` that `claims` cover into `settled`, and gives the rest. Both are in order, without
+// overlaps.
 Pauses settle(const Pauses& open, const Pauses& claims, Pauses& settled) {
   Pauses rest;
   auto claim = claims.begin();
@@ -111,7 +112,8 @@ std::vector<DriverPause> driver_pauses(const Application& app, const Activity& a
   if (open.empty()) return open;
   Pauses pauses;
   if (open.front().from_ms == real(app.start_ms)) {
-    const DriverPause start_up{DriverPhase::start_up, open.front().from_ms, std::min(open.front().to_ms, phases.first_ms)};
+    const DriverPause start_up{DriverPhase::start_up, open.front().from_ms,
+                               std::min(open.front().to_ms, phases.first_ms)};
     open = settle(open, without_overlaps({start_up}), pauses);
   }
   // A commit comes first, since the query around it, such as a stream's batch, may have more stages to plan.

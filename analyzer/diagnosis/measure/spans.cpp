@@ -37,8 +37,10 @@ AttemptSpan logged_span(const Application& app, const StageAttempt& attempt) {
     span.last_launch_ms = std::max(span.last_launch_ms, launch_ms);
     span.ordinary_end_ms = std::max(span.ordinary_end_ms, launch_ms + std::min(ms, typical_ms));
   }
-  span.start_ms = attempt.submitted_ms ? real(*attempt.submitted_ms) : std::min(span.first_launch_ms, span.last_task_end_ms);
-  span.end_ms = attempt.completed_ms ? real(*attempt.completed_ms) : end_without_event(app, attempt, span.last_task_end_ms);
+  span.start_ms =
+      attempt.submitted_ms ? real(*attempt.submitted_ms) : std::min(span.first_launch_ms, span.last_task_end_ms);
+  span.end_ms =
+      attempt.completed_ms ? real(*attempt.completed_ms) : end_without_event(app, attempt, span.last_task_end_ms);
   const double unseen = std::max(0.0, real(attempt.num_tasks) - first_tries);
   if (attempt.status != StageStatus::complete) span.unlaunched = unseen;
   // A retry needs fewer tasks than it lists when an earlier attempt's finish late.

@@ -1,5 +1,7 @@
 #include "analyzer/diagnosis/measure/spenders.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "analyzer/diagnosis/measure/task_work.h"
@@ -55,7 +57,8 @@ std::vector<Spender> top_stages(const Run& run, const TimeAccount& account) {
   std::vector<Spender> spenders;
   for (const Tally& tally : tallies) {
     const StageTime& time = *tally.longest;
-    spenders.push_back({stage_label_of(run, time), first_attempt_of(run, time).query_id, time.stage_id, {}, tally.ms, tally.core_ms});
+    spenders.push_back(
+        {stage_label_of(run, time), first_attempt_of(run, time).query_id, time.stage_id, {}, tally.ms, tally.core_ms});
   }
   return spenders;
 }
@@ -98,7 +101,8 @@ void tally_operators(const RunStage& stage, const StageTime& time, std::vector<T
   const double core_ms = time.core_ms * share_of(work_ms, work_ms + time.kinds[TimeKind::wasted]);
   double left = 1;
   const auto add = [&](NodeId node, double share) -> Tally& {
-    auto own = std::ranges::find(tallies.begin() + static_cast<std::ptrdiff_t>(first), tallies.end(), node, &Tally::node);
+    auto own =
+        std::ranges::find(tallies.begin() + static_cast<std::ptrdiff_t>(first), tallies.end(), node, &Tally::node);
     if (own == tallies.end()) own = tallies.insert(own, {.longest = &time, .node = node});
     own->ms += share * work_ms;
     own->core_ms += share * core_ms;
@@ -113,13 +117,24 @@ void tally_operators(const RunStage& stage, const StageTime& time, std::vector<T
   if (principal != no_node && left > 0) add(principal, left).with_untimed = true;
 }
 
+std::string operator_label(const RunStage& stage, const Tally& tally) {
+  const NodeKind kind = stage.plan->kind(tally.node);
+  if (tally.with_untimed || kind == NodeKind::scan || kind == NodeKind::write || is_join(kind))
+    return label_of(*stage.plan, tally.node);
+  if (kind == NodeKind::exchange)
+    return fmt::format("shuffle {} {}", tally.node == stage.fragment ? "write after" : "read for", stage.label);
+  constexpr std::size_t max_node_name_bytes = 60;
+  return fmt::format("{} in {}", first_line((*stage.plan)[tally.node].name, max_node_name_bytes), stage.label);
+}
+
 std::vector<Spender> top_operators(const Run& run, const TimeAccount& account) {
   // No operator took more than its stage did, so the longest stages hold the longest operators.
   constexpr std::size_t stages_searched = 200;
   std::vector<const StageTime*> times;
   for (const StageTime& time : account.stages) times.push_back(&time);
   const auto searched = times.begin() + static_cast<std::ptrdiff_t>(std::min(times.size(), stages_searched));
-  std::ranges::partial_sort(times, searched, std::greater(), [](const StageTime* time) { return time->kinds[TimeKind::work]; });
+  std::ranges::partial_sort(times, searched, std::greater(),
+                            [](const StageTime* time) { return time->kinds[TimeKind::work]; });
   std::vector<Tally> tallies;
   for (const StageTime* time : std::span(times.begin(), searched)) {
     const RunStage* stage = run.find_stage(time->stage_id);
@@ -129,7 +144,7 @@ std::vector<Spender> top_operators(const Run& run, const TimeAccount& account) {
   std::vector<Spender> spenders;
   for (const Tally& tally : tallies) {
     const RunStage& stage = *run.find_stage(tally.longest->stage_id);
-    spenders.push_back({label_of(*stage.plan, tally.node), stage.query->id, stage.id(),
+    spenders.push_back({operator_label(stage, tally), stage.query->id, stage.id(),
                         stage.plan->is_final() ? std::optional(tally.node) : std::nullopt, tally.ms, tally.core_ms,
                         tally.with_untimed});
   }

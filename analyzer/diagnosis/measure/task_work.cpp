@@ -74,7 +74,8 @@ double kept_total(const RunStage& stage, const auto field) {
       continue;
     }
     for (std::size_t row = 0; row < tasks.size(); ++row) {
-      if (tasks.status(row) == TaskStatus::success || tasks.status(row) == TaskStatus::running) total += real(column[row]);
+      if (tasks.status(row) == TaskStatus::success || tasks.status(row) == TaskStatus::running)
+        total += real(column[row]);
     }
   }
   return std::max(0.0, total);
@@ -85,7 +86,8 @@ double unmeasured_ms(const RunStage& stage) {
   double total_ms = 0;
   for (const StageAttempt& attempt : stage.attempts) {
     const TaskTable& tasks = attempt.tasks;
-    if (tasks.size() == 0 || (tasks.column(TaskField::missing).is_constant() && tasks.reports(Metric::run_ms, 0))) continue;
+    if (tasks.size() == 0 || (tasks.column(TaskField::missing).is_constant() && tasks.reports(Metric::run_ms, 0)))
+      continue;
     for (std::size_t row = 0; row < tasks.size(); ++row) {
       const bool is_kept = tasks.status(row) == TaskStatus::success || tasks.status(row) == TaskStatus::running;
       if (is_kept && !tasks.reports(Metric::run_ms, row)) total_ms += real(tasks.get(TaskField::duration_ms, row));
@@ -119,7 +121,8 @@ TimeByResource task_time_by_resource(const Run& run, const RunStage& stage) {
   // The timers overlap, so each takes only what the more exact ones before it have left.
   const auto take = [&](Resource resource, double ms) { left_ms -= split[resource] = std::min(left_ms, ms); };
   take(Resource::gc, kept_total(stage, Metric::gc_ms));
-  take(Resource::shuffle, kept_total(stage, Metric::fetch_wait_ms) + (kept_total(stage, Metric::shuffle_write_ns) / ns_per_ms));
+  take(Resource::shuffle,
+       kept_total(stage, Metric::fetch_wait_ms) + (kept_total(stage, Metric::shuffle_write_ns) / ns_per_ms));
   take(Resource::spill, timed[Resource::spill]);
   take(Resource::cpu, kept_total(stage, Metric::cpu_ns) / ns_per_ms);
   take(Resource::python, timed[Resource::python]);

@@ -15,9 +15,9 @@ namespace {
 struct ClusterState {
   double running = 0;
   double waiting = 0;
-  double open = 0;     // attempts submitted and unfinished
-  double opaque = 0;   // those of them whose tasks the log lacks
-  double cores = 0;    // that they could use
+  double open = 0;    // attempts submitted and unfinished
+  double opaque = 0;  // those of them whose tasks the log lacks
+  double cores = 0;   // that they could use
 
   void add(const ClusterState& change, double sign) {
     running += sign * change.running;
