@@ -1,4 +1,4 @@
-// CSV (RFC 4180) whose text stays text in a spreadsheet.
+// CSV (RFC 4180) whose text stays text in a spreadsheet and on a terminal.
 #pragma once
 
 #include <concepts>
@@ -11,8 +11,8 @@ namespace skewscope {
 
 class CsvWriter {
  public:
-  // Text that a spreadsheet would run as a formula gets an apostrophe in front.
-  void cell(std::string_view text);
+  // Text that a spreadsheet would run as a formula gets an apostrophe in front. Controls become spaces.
+  void cell(std::string_view logged);
   void cell(double number);
 
   template <std::integral Whole>

@@ -45,6 +45,12 @@ TEST_CASE("cells stay text in a spreadsheet") {
   CHECK(csv.take() == "\"'=1+1\",\"' @SUM(A1)\",\"'-1\",\"say \"\"hi\"\"; now\",-1,2.5,,true\r\n");
 }
 
+TEST_CASE("cells pass no control to a terminal") {
+  CsvWriter csv;
+  csv.row("\x1b]0;title\x07name", "a\u009b2J\rb\x7f", "\x1b=1+1", "trace\n\tat é");
+  CHECK(csv.take() == "\" ]0;title name\",\"a 2J b \",\"' =1+1\",\"trace\n\tat é\"\r\n");
+}
+
 TEST_CASE("a metric that the engine does not report is not shown as zero") {
   Application app = load_run("even-join");
   app.not_reported |= bit_of(Metric::disk_spill_bytes);
