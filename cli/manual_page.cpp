@@ -35,8 +35,8 @@ Credentials for S3.
 .BR AWS_REGION ", " AWS_ENDPOINT_URL
 Where the bucket is.
 .TP
-.B SKEWSCOPE_HISTORY_TOKEN
-A bearer token for History Servers.
+.BR SKEWSCOPE_HISTORY_TOKEN ", " SKEWSCOPE_HISTORY_URL
+A bearer token, and the address of the History Server that it is sent to.
 .TP
 .BR SKEWSCOPE_READ_TOKENS ", " SKEWSCOPE_WRITE_TOKENS
 The tokens that the service accepts, with commas between them.

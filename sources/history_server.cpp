@@ -5,7 +5,9 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 
+#include "analyzer/model/text.h"
 #include "sources/environment.h"
 #include "sources/http/http_client.h"
 #include "sources/http/url.h"
@@ -46,11 +48,38 @@ HistoryAddress parse_history_address(const std::string& text) {
   return address;
 }
 
-HttpFault explain_history_refusal(const HttpRefusal& refusal) {
+bool is_same_server(const HistoryAddress& one, const HistoryAddress& other) {
+  const auto origin = [](const HistoryAddress& address) {
+    return lower_case(fmt::format("{}://{}", address.url.scheme, address.url.authority()));
+  };
+  // One gateway may lead to servers of several owners, so its prefix counts.
+  return origin(one) == origin(other) && one.base.substr(origin(one).size()) == other.base.substr(origin(other).size());
+}
+
+// Addresses get pasted from anywhere, so the token goes only to a server that is named beside it.
+std::string token_meant_for(const HistoryAddress& server) {
+  const std::string owners = from_environment({"SKEWSCOPE_HISTORY_URL"});
+  for (std::string_view rest = owners; !rest.empty(); rest = after(rest, ",")) {
+    const std::string owner = boost::trim_copy(std::string(before(rest, ",")));
+    if (owner.empty()) continue;
+    try {
+      if (is_same_server(parse_history_address(owner), server)) return from_environment({"SKEWSCOPE_HISTORY_TOKEN"});
+    } catch (const Error&) {
+      throw Error(ErrorKind::usage, "cannot be read: SKEWSCOPE_HISTORY_URL holds something that is no URL",
+                  "Set it to the address of the token's server, such as https://HOST:18480");
+    }
+  }
+  return {};
+}
+
+HttpFault explain_history_refusal(const HttpRefusal& refusal, bool token_withheld) {
   const long status = refusal.status;
+  const std::string token_hint =
+      token_withheld ? "name this server in SKEWSCOPE_HISTORY_URL, if SKEWSCOPE_HISTORY_TOKEN is meant for it"
+                     : "put a token in SKEWSCOPE_HISTORY_TOKEN and the server's address in SKEWSCOPE_HISTORY_URL";
   if (status == 401 || status == 403) {
     return {Error(ErrorKind::unreadable, fmt::format("cannot be read: access is denied (HTTP {})", status),
-                  "Put a name and password in the address, or a token in SKEWSCOPE_HISTORY_TOKEN")};
+                  "Put a name and password in the address, or " + token_hint)};
   }
   if (status == 404) {
     return {Error(ErrorKind::not_found, "was not found (HTTP 404)",
@@ -58,7 +87,7 @@ HttpFault explain_history_refusal(const HttpRefusal& refusal) {
   }
   if (status / 100 == 3) {
     return {Error(ErrorKind::unreadable, fmt::format("redirects to another address (HTTP {})", status),
-                  "Give the final address. If that is a sign-in page, put a token in SKEWSCOPE_HISTORY_TOKEN")};
+                  "Give the final address. If that is a sign-in page, " + token_hint)};
   }
   return {Error(ErrorKind::unreadable, fmt::format("cannot be read: the server answered with HTTP {}", status))};
 }
@@ -120,11 +149,13 @@ class HistoryServer final : public Source {
                         .username = server_.url.username,
                         .password = server_.url.password};
     if (!token_.empty() && request.username.empty()) request.headers.push_back("Authorization: Bearer " + token_);
-    return {[request] { return request; }, explain_history_refusal};
+    return {[request] { return request; },
+            [this](const HttpRefusal& refusal) { return explain_history_refusal(refusal, token_withheld_); }};
   }
 
   HistoryAddress server_;
-  std::string token_ = from_environment({"SKEWSCOPE_HISTORY_TOKEN"});
+  std::string token_ = token_meant_for(server_);
+  bool token_withheld_ = token_.empty() && !from_environment({"SKEWSCOPE_HISTORY_TOKEN"}).empty();
   HttpClient http_;
 };
 

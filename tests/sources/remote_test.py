@@ -140,11 +140,32 @@ class History(SourceTest):
     def test_a_password_or_token_is_sent_and_never_kept(self) -> None:
         self.history.logs["app-1"] = LOG.read_bytes()
         self.history.authorization = "Bearer hunter2"
-        self.assert_reads_the_log({"SKEWSCOPE_HISTORY_TOKEN": "hunter2"}, self.history.url)
+        self.assert_reads_the_log({"SKEWSCOPE_HISTORY_TOKEN": "hunter2", "SKEWSCOPE_HISTORY_URL": self.history.url},
+                                  self.history.url)
         self.history.authorization = "Basic " + base64.b64encode(b"me:hunter/2").decode()
         with serving(self.history.url.replace("://", "://me:hunter%2F2@")) as service:
             self.assertEqual(service.await_watch(logs=1)["path"], self.history.url)
             self.assertNotIn(b"hunter", service.everything_kept())
+
+    def test_the_token_goes_only_to_the_server_that_is_named_with_it(self) -> None:
+        other = self.enterContext(HistoryServer())
+        self.history.logs["app-1"], other.logs["app-2"] = tiny_log(1), tiny_log(2)
+        self.history.authorization = "Bearer hunter2"
+        token = {"SKEWSCOPE_HISTORY_TOKEN": "hunter2"}
+        named = token | {"SKEWSCOPE_HISTORY_URL": f"{other.url}-old, {self.history.url}/"}
+        done = skewscope("analyze", other.url, self.history.url + "/history/app-0", self.history.url, variables=named)
+        self.assertIn("app-0 was not found", done.stderr)
+        self.assertEqual(len(self.history.asked_for("app-1/logs")), 1)
+        self.assertEqual({headers["Authorization"] for _, headers, _ in other.requests}, {None})
+
+        self.history.requests.clear()
+        for owner in ("", other.url, self.history.url.removesuffix("/spark"),
+                      self.history.url.replace("http:", "https:")):
+            with self.subTest(owner):
+                self.assertIn("name this server in SKEWSCOPE_HISTORY_URL",
+                              self.refusal(self.history.url, token | {"SKEWSCOPE_HISTORY_URL": owner}))
+        self.assertEqual({headers["Authorization"] for _, headers, _ in self.history.requests}, {None})
+        self.assertIn("no URL", self.refusal(self.history.url, token | {"SKEWSCOPE_HISTORY_URL": "history"}))
 
     def test_a_download_that_breaks_off_gives_no_partial_run(self) -> None:
         self.history.logs["app-1"] = LOG.read_bytes()
