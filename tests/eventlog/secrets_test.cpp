@@ -4,30 +4,10 @@
 #include "analyzer/eventlog/build/redactor.h"
 #include "analyzer/model/text.h"
 #include "tests/eventlog/log_text.h"
+#include "tests/eventlog/marked_secrets.h"
 
 namespace skewscope::test {
 namespace {
-
-std::string redacted_text(std::string text) {
-  Redactor().redact(text);
-  return text;
-}
-
-std::string redacted_setting(const std::string& key, const std::string& value) {
-  Settings settings = {{key, value}};
-  Redactor().redact(settings);
-  return settings.at(key);
-}
-
-// The part between « and » is the secret.
-void check_marked(const std::string& marked) {
-  CAPTURE(marked);
-  std::string expected = marked;
-  for (std::size_t at = expected.find("«"); at != std::string::npos; at = expected.find("«"))
-    expected.replace(at, expected.find("»", at) + std::string("»").size() - at, redacted_mark);
-  CHECK(redacted_text(replaced(replaced(marked, "«", ""), "»", "")) == expected);
-  CHECK(redacted_text(expected) == expected);
-}
 
 std::string all_text_in(const Application& app) {
   std::string text = app.name + report_json(app);
