@@ -13,6 +13,10 @@
 namespace skewscope {
 namespace {
 
+void announce_redaction(std::size_t runs) {
+  log_info(fmt::format("redacting {} stored runs again, under new rules; the service starts after that", runs));
+}
+
 void refresh_findings(RunLibrary& library, const std::stop_token& stop) {
   const std::int64_t count = library.refresh_stale(stop, [](const RunRow& row, const Error& error) {
     log_error(fmt::format("{}: {}", row.run.app_id, error.sentence()));
@@ -93,7 +97,8 @@ struct Service::Parts {
   Listener listener{settings.http};
   Database database{settings.db};
   UploadFolder uploads{database, settings.uploads};
-  RunLibrary library{database, settings.thresholds, settings.pipelines, static_cast<std::size_t>(settings.cache_bytes)};
+  RunLibrary library{database, settings.thresholds, settings.pipelines, static_cast<std::size_t>(settings.cache_bytes),
+                     announce_redaction};
   Alerts alerts{settings.alerts, settings.thresholds,
                 settings.public_url.empty() ? listener.url() : settings.public_url};
   LiveRuns live_runs{library, alerts};

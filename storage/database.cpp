@@ -79,6 +79,15 @@ std::shared_ptr<Connection> Database::borrow_reader() {
           }};
 }
 
+void Database::erase_old_pages() {
+  const std::scoped_lock lock(writer_mutex_);
+  writer_.run_script("PRAGMA synchronous = FULL; VACUUM");
+  if (*writer_.first<bool>("PRAGMA wal_checkpoint(TRUNCATE)")) {
+    throw Error(ErrorKind::storage, fmt::format("database {} cannot be upgraded while it is in use", path_.string()),
+                "Stop the other program that reads it");
+  }
+}
+
 std::int64_t Database::data_version() {
   const std::scoped_lock lock(observer_mutex_);
   if (!observer_) observer_.emplace(path_, Connection::Mode::existing);

@@ -76,6 +76,10 @@ class Database {
     return Transaction(writer_, "BEGIN IMMEDIATE").commit_after(work);
   }
 
+  // Writes the file afresh and empties its write-ahead log, so that nothing deleted or replaced can be read from
+  // either.
+  void erase_old_pages();
+
   // Differs from the last answer whenever any process has committed a change since.
   std::int64_t data_version();
 

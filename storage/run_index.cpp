@@ -116,6 +116,14 @@ void unindex_run(Connection& db, std::int64_t run_id) {
   add_to_sums(db, run_id, -1);
 }
 
+void rebuild_search_index(Connection& db) {
+  db.run("INSERT INTO run_search (run_search) VALUES ('delete-all')");
+  db.run(
+      fmt::format("INSERT INTO run_search (rowid, name, app_id, user, verdict) SELECT run_id, {} FROM runs"
+                  " WHERE fingerprint != ''",
+                  searched_columns));
+}
+
 std::optional<std::vector<std::int64_t>> runs_containing(Connection& db, const std::string& text) {
   // As for any_contains(), a NUL ends the text.
   const std::string_view part = text.c_str();  // NOLINT(readability-redundant-string-cstr)

@@ -10,6 +10,8 @@ namespace skewscope {
 void index_run(Connection& db, std::int64_t run_id);
 // Before the run's row changes or goes. Clears its fingerprint.
 void unindex_run(Connection& db, std::int64_t run_id);
+// The index keeps the trigrams of a run that has left it, until this.
+void rebuild_search_index(Connection& db);
 
 // The runs with this text in their name, id, user or verdict. Nothing for a text too short for the index.
 std::optional<std::vector<std::int64_t>> runs_containing(Connection& db, const std::string& text);

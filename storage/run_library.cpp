@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "analyzer/eventlog/build/redact_again.h"
 #include "storage/dashboards.h"
 #include "storage/digest/digest.h"
 #include "storage/pipelines.h"
 #include "storage/run_index.h"
+#include "storage/stored_secrets.h"
 
 namespace skewscope {
 namespace {
@@ -27,12 +29,46 @@ struct RunLibrary::Derived {
   DashboardRows rows;
 };
 
-RunLibrary::RunLibrary(Database& database, Thresholds thresholds, PipelineNaming naming, std::size_t cache_bytes)
+RunLibrary::RunLibrary(Database& database, Thresholds thresholds, PipelineNaming naming, std::size_t cache_bytes,
+                       const std::function<void(std::size_t runs)>& before_redacting)
     : database_(database),
       thresholds_(std::move(thresholds)),
       naming_(std::move(naming)),
       fingerprint_(fmt::format("{};{};{}", thresholds_.fingerprint(), outline_revision, naming_.fingerprint())),
-      cache_(cache_bytes) {}
+      cache_(cache_bytes) {
+  if (database_.read(is_redaction_current)) return;
+  const std::vector<std::int64_t> run_ids = database_.read(all_run_ids);
+  if (before_redacting && !run_ids.empty()) before_redacting(run_ids.size());
+  StoredTextRedaction texts;
+  for (const std::int64_t run_id : run_ids) redact_stored_run(run_id, texts);
+  finish_redaction(database_);
+}
+
+// One transaction for each run, so that a start that is interrupted loses no work.
+void RunLibrary::redact_stored_run(std::int64_t run_id, StoredTextRedaction& texts) {
+  const std::string stored = database_.read([&](Connection& db) { return load_digest(db, run_id); });
+  DecodedDigest decoded;
+  try {
+    decoded = decode_digest(stored);
+  } catch (const Error&) {
+    // A damaged run must not keep the service from starting. Refreshing it reports the damage.
+    return database_.write([&](Connection& db) { redact_unreadable_run(db, run_id); }, Commit::unsynced);
+  }
+  Redactor redactor;
+  if (!decoded.needs_redaction || !redact_again(decoded.app, redactor)) return;
+
+  const Digest digest = encode_digest(decoded.app);
+  const auto run = with_analysis(std::move(decoded.app), thresholds_);
+  const Derived derived(*run);
+  database_.write(
+      [&](Connection& db) {
+        const RunRow before = *find_run(db, run_id);
+        replace_text_of_run(db, run_id, run->app, digest.bytes);
+        save_derived(db, run_id, *run, derived);
+        texts.follow_run(db, before, *find_run(db, run_id), redactor);
+      },
+      Commit::unsynced);
+}
 
 Stored RunLibrary::store(Application app, const StoreOptions& options) {
   const auto decide = [&](Connection& db, const Application& candidate) {

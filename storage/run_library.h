@@ -10,6 +10,8 @@
 
 namespace skewscope {
 
+class StoredTextRedaction;
+
 struct LoadedRun {
   Application app;
   Analysis analysis;
@@ -27,7 +29,9 @@ enum class Stored : std::uint8_t { stored, already_known, deleted };
 
 class RunLibrary {
  public:
-  RunLibrary(Database& database, Thresholds thresholds, PipelineNaming naming, std::size_t cache_bytes);
+  // First redacts again what an earlier release stored, which takes a while, and so is announced.
+  RunLibrary(Database& database, Thresholds thresholds, PipelineNaming naming, std::size_t cache_bytes,
+             const std::function<void(std::size_t runs)>& before_redacting = {});
 
   Database& database() const { return database_; }
   const Thresholds& thresholds() const { return thresholds_; }
@@ -54,6 +58,7 @@ class RunLibrary {
     std::shared_ptr<const LoadedRun> run;
   };
 
+  void redact_stored_run(std::int64_t run_id, StoredTextRedaction& texts);
   std::shared_ptr<const LoadedRun> cached(RunVersion version);
   void cache(RunVersion version, std::shared_ptr<const LoadedRun> run, std::size_t bytes);
   void save_derived(Connection& db, std::int64_t run_id, const LoadedRun& run, const Derived& derived) const;

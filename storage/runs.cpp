@@ -118,6 +118,17 @@ void save_analysis(Connection& db, std::int64_t run_id, const Analysis& analysis
       run_id);
 }
 
+void replace_text_of_run(Connection& db, std::int64_t run_id, const Application& app, std::string_view digest) {
+  unindex_run(db, run_id);
+  db.run("UPDATE runs SET revision = revision + 1, name = ?, user = ?, spark_version = ? WHERE run_id = ?", app.name,
+         app.user, app.spark_version, run_id);
+  db.run("REPLACE INTO run_facts VALUES (?, ?)", run_id, Blob{digest});
+}
+
+std::vector<std::int64_t> all_run_ids(Connection& db) {
+  return collect(db.query("SELECT run_id FROM runs"), only_column<std::int64_t>);
+}
+
 std::vector<std::int64_t> stale_run_ids(Connection& db, std::string_view fingerprint) {
   return collect(db.query("SELECT run_id FROM runs WHERE fingerprint != ? ORDER BY start_ms DESC", fingerprint),
                  only_column<std::int64_t>);

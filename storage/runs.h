@@ -96,6 +96,11 @@ bool improves_on_stored(Connection& db, const Application& app);
 RunVersion save_facts(Connection& db, const Application& app, std::string_view digest);
 void save_analysis(Connection& db, std::int64_t run_id, const Analysis& analysis, std::string_view fingerprint);
 
+// The same run with other text in it. Follow it with save_analysis.
+void replace_text_of_run(Connection& db, std::int64_t run_id, const Application& app, std::string_view digest);
+
+std::vector<std::int64_t> all_run_ids(Connection& db);
+
 // The runs last analysed under another fingerprint, the newest first.
 std::vector<std::int64_t> stale_run_ids(Connection& db, std::string_view fingerprint);
 

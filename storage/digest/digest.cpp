@@ -6,6 +6,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "analyzer/eventlog/build/redactor.h"
 #include "analyzer/eventlog/limits.h"
 #include "analyzer/model/text.h"
 #include "storage/digest/members.h"
@@ -87,9 +88,8 @@ constexpr std::size_t map_node_bytes = 48;
 class DigestEncoder {
  public:
   template <class Record>
-  Digest encode(const Record& record) && {
+  Digest encode(const Record& record, NamedStreams streams = {}) && {
     put(tree_.root(), record);
-    NamedStreams streams;
     for (const Node& node : tree_.nodes()) {
       if (!node.out.bytes().empty()) streams[node.path] = node.out.bytes();
     }
@@ -185,6 +185,11 @@ class DigestDecoder {
   }
 
   std::size_t loaded_bytes() const { return loaded_bytes_; }
+
+  std::uint64_t redaction() const {
+    const auto found = streams_.find(redaction_stream);
+    return found == streams_.end() ? 0 : StreamReader(found->second).count();
+  }
 
  private:
   struct Stream {
@@ -305,11 +310,15 @@ class DigestDecoder {
 
 }  // namespace
 
-Digest encode_digest(const Application& app) { return DigestEncoder().encode(app); }
+Digest encode_digest(const Application& app) {
+  StreamWriter revision;
+  revision.count(redaction_revision);
+  return DigestEncoder().encode(app, {{redaction_stream, revision.bytes()}});
+}
 
 DecodedDigest decode_digest(std::string_view bytes, TextCheck check) {
   DigestDecoder decoder(bytes, check);
-  return {decoder.decode<Application>(), decoder.loaded_bytes()};
+  return {decoder.decode<Application>(), decoder.loaded_bytes(), decoder.redaction() < redaction_revision};
 }
 
 std::string encode_outline(const Outline& outline) { return DigestEncoder().encode(outline).bytes; }

@@ -18,6 +18,7 @@ Digest encode_digest(const Application& app);
 struct DecodedDigest {
   Application app;
   std::size_t loaded_bytes = 0;
+  bool needs_redaction = false;  // it was made by a release that hid less
 };
 
 // The database's own text needs no check.

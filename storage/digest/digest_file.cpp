@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analyzer/eventlog/build/redact_again.h"
 #include "analyzer/eventlog/bytes/byte_source.h"
 #include "storage/digest/consistency.h"
 #include "storage/digest/digest.h"
@@ -46,6 +47,7 @@ bool read_digest_file(BufferedSource& bytes, const OnDigested& take) {
   while (!bytes.peek(1).empty()) {
     const std::string_view digest = peek_digest(bytes);
     DecodedDigest decoded = decode_from_file(digest);
+    if (Redactor redactor; decoded.needs_redaction) redact_again(decoded.app, redactor);
     bytes.skip(digest.size());
     take(std::move(decoded.app), static_cast<std::int64_t>(decoded.loaded_bytes));
   }

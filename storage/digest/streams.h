@@ -15,6 +15,9 @@ constexpr std::size_t digest_header_bytes = digest_magic.size() + 1;
 // Raise it only when a stream changes its meaning. Adding or dropping one needs no new version.
 constexpr int digest_version = 1;
 
+// Holds the redaction_revision that a run was redacted under. No member of the model can have this name.
+constexpr std::string_view redaction_stream = "#redaction";
+
 // Nothing when the bytes do not start as a digest does.
 std::optional<int> digest_version_of(std::string_view bytes);
 
