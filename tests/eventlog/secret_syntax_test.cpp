@@ -160,6 +160,8 @@ TEST_CASE("a name is tied to its value in any syntax") {
            "the password is «madeup42»",
            "Incorrect API key: «made-up»",
            "password:«made-up»",
+           "openssl rsa -passin pass:«made-up» -in key.pem",
+           "AccountName=lake;AccountKey={«made;up»}",
            "tool /password:«made-up» /quiet",
            "password <- '«made-up»'",
            "$password = '«made-up»'",
@@ -220,6 +222,7 @@ TEST_CASE("a plan loses its secret literals, and keeps its brackets and columns"
            "Filter password#3 IN («made,up»)",
            "Project [id#1L, «made-up» AS password#3]",
            "PushedFilters: [IsNotNull(password), EqualTo(password,«made-up»)], ReadSchema: struct<password:string>",
+           "FileScan parquet [token#1,account_key#2] ReadSchema: struct<token:timestamp_ntz,account_key:bi...",
            "Filter (token#3 = concat(a, b#4))",
            "Filter (token#3 = CASE WHEN (a#1 > 0) THEN b#2 END)",
            "Filter ((account_key#4 = ACME-17) AND (pass#6 = 1))",
@@ -316,6 +319,9 @@ TEST_CASE("what the first release left of a secret goes") {
            "OPTIONS (password '«*********(redacted)''made-up»')",
            R"x(password = *********(redacted)"«made up»")x",
            R"(password: *********(redacted) = "«made-up»")",
+           R"(val token: *********(redacted)] = Some("«made-up»"))",
+           R"(if password =*********(redacted) "«made-up»":)",
+           R"x(conf.set("fs.s3a.secret.key", *********(redacted)"«made-up»"))x",
            "Map(password -> «*********(redacted) up», user -> etl)",
        })
     check_marked(marked);

@@ -74,7 +74,9 @@ Assignment assignment_of(const NameInText& left) {
   static const Pattern value_element(R"(</\w+>\s*<value>)");
   static const Pattern tag_end(R"((?: [\w:]+="[^"<>]*")*>)");
   static const Pattern value_field(R"(,?\s*\\*["']?(?i:value)\\*["']?\s*[:=] *)");
-  static const Pattern type_and_equals(R"( ?: *(?:[A-Za-z][\w.\[\]]*|\*+\(redacted\)) += *)");
+  // The first release took a type, or half of ":=", for the value.
+  static const Pattern type_and_equals(
+      R"( ?: *(?:[A-Za-z][\w.\[\]]*|\*+\(redacted\)\]?) += *| [:=]\*+\(redacted\) +\B)");
   static const Pattern block(R"(: *[|>][-+]?\r?\n)");
   static const Pattern arrow(R"([ \t]*[-=]>[ \t]*)");
   static const Pattern spaced_equals(R"(\s+(?:===?|:?=|!=|<>|<-)[ \t]*|=[ \t]+)");
@@ -170,7 +172,7 @@ GivenValue value_in(std::string_view text, const Assignment& given) {
     return {joined.value_or(""), ValueForm::quoted};
   }
   if (std::string_view inner = text; wrapper.consume(inner) && starts_with_one_of(inner, "\"'") &&
-                                     !(text.starts_with(redacted_mark) && is_one_of(inner.front(), given.left.before)))
+                                     !(text.starts_with(redacted_mark) && can_follow_value(inner.substr(1))))
     text = inner;
   if (const auto quoted = quoted_value(text)) return {without_scheme(*quoted), ValueForm::quoted};
   if (const auto inner = bracketed_value(text); inner && !text.starts_with("{{secrets/")) {
@@ -189,8 +191,10 @@ GivenValue value_in(std::string_view text, const Assignment& given) {
 // Whether an unquoted value is a type, a column, a call, another flag or the rest of a sentence.
 bool is_no_literal(const Assignment& given, std::string_view value) {
   static const Pattern type_name(
-      R"((?i)(?:str|string|(?:big|small|tiny)?int(?:eger)?|long|double|float|bool|boolean|binary|date|timestamp))"
+      R"((?i)(?:str|string|(?:big|small|tiny)?int(?:eger)?|long|double|float|bool|boolean|binary|date|)"
+      R"(timestamp(?:_ntz)?|void|variant))"
       R"((?:$|[ ,>)\]])|(?:decimal|varchar|char)\(|(?:array|struct|map)<|option(?:al)?\[)");
+  static const Pattern cut_type(R"([a-z]{0,9}\.\.\.)");
   static const Pattern reference(R"((?:`?[A-Za-z_]\w*`?\.){1,2}`?[A-Za-z_]+`?)");
   static const Pattern qualified(R"(\w+\.(?i:\w*(?:token|key|signature)))");
   static const Pattern call(R"((?:new )?[A-Za-z_][A-Za-z_.]*[(\[](?:["')]|[a-z_.]+[,=)(\]]))");
@@ -205,7 +209,7 @@ bool is_no_literal(const Assignment& given, std::string_view value) {
       return type_name.starts(value) || (sentence.starts(given.right) && !chosen_by_people.found_in(name) &&
                                          without_scheme(given.right).size() == given.right.size());
     case Tie::tight_colon:
-      return type_name.starts(value);
+      return type_name.starts(value) || cut_type.matches(value);
     case Tie::spaced_equals:
       return call.starts(given.right.substr(0, glance_bytes)) ||
              (reference.matches(word) && (qualified.matches(name) || has_name_stem(word)));
@@ -239,8 +243,10 @@ bool is_plainly_given(const Assignment& given, const GivenValue& value, Secrecy 
   const NameInText& left = given.left;
   const bool is_certain = secrecy == Secrecy::certain;
   const bool holds_literals = value.form == ValueForm::quoted || starts_with_one_of(value.text, "\"'");
-  if (value.form == ValueForm::bracketed && !is_certain && !(given.right.starts_with('(') && holds_literals))
-    return false;
+  // A tuple of strings, or JDBC's way to quote. Other brackets hold fields, which have names of their own.
+  const bool is_one_value =
+      given.right.starts_with(holds_literals ? '(' : '{') && (holds_literals || given.tie == Tie::equals);
+  if (value.form == ValueForm::bracketed && !is_certain && !is_one_value) return false;
   switch (given.tie) {
     case Tie::space:
       if (left.is_flag() || (value.form == ValueForm::quoted && !given.right.starts_with('`'))) return true;
@@ -252,8 +258,9 @@ bool is_plainly_given(const Assignment& given, const GivenValue& value, Secrecy 
     case Tie::call:
       return holds_literals && !getter.found_in(left.name);
     case Tie::tight_colon:
-      return value.form == ValueForm::quoted ||
-             (is_certain && (!ends_with_one_of(left.before, "/:") || left.before.ends_with(" /")));
+      if (value.form == ValueForm::quoted) return true;
+      if (ends_with_one_of(left.before, "/:") && !left.before.ends_with(" /")) return false;
+      return is_certain || std::ranges::any_of(value.text, is_letter_byte);
     default:
       // Tables are compared, and partitioned into folders, by columns such as `account_key`.
       if (left.before.ends_with('/')) return is_certain;

@@ -56,7 +56,8 @@ Secrecy secrecy_of_words(std::string_view words) {
       "^_(?:is|has|use|no|ask|prompt)_[a-z]+_$|_num_");
   static const Pattern ends_in_secret(secret + form);
   static const Pattern ends_in_column_or_secret(column_or_secret + form);
-  static const Pattern holds_secret(secret + "_|passw|secrets_|account_key_|_sas_|signature_");
+  static const Pattern holds_secret(
+      secret + "_|passw|pwd|secret|_sas_|signature_|(?:account|app|licen[cs]e|storage|subscription)_?key_");
   static const Pattern describes(
       "_(?:providers?|class|classes|impl|factory|manager|type|kind|mode|method|mechanism|scheme|algorithms?|cipher|"
       "format|"
@@ -64,8 +65,8 @@ Secrecy secrecy_of_words(std::string_view words) {
       "names?|id|ids|alias|arn|ref|scope|col|cols|column|columns|field|table|index|enabled?|required|expiry|expires|"
       "expiration|period|ttl|interval|timeout|lifetime|age|time|date|at|ms|seconds|secs?|days|length|len|size|bits|"
       "count|counts|limit|max|min|rate|ratio|threshold|retries|attempts|status|error|exception|java|scala|py|jar|"
-      "txt|csv|parquet|xml|conf|properties)_$|passwordless");
-  static const Pattern hints("(?:keys?|tokens|_sig|_salt)" + form + "|_auth_");
+      "txt|csv|parquet|xml|conf|properties)_$|passwordless|secretar");
+  static const Pattern hints("(?:keys?|_sig|_salt)" + form + "|_auth_|token");
 
   if (everyday.found_in(words)) return Secrecy::none;
   if (ends_in_secret.found_in(words)) return no_credential.found_in(words) ? Secrecy::possible : Secrecy::certain;

@@ -13,9 +13,6 @@ constexpr std::size_t no_end = std::string_view::npos;
 // A private key fits. Without a limit, one stray quote or bracket would take the rest of a plan.
 constexpr std::size_t max_multiline_bytes = 8192;
 
-// Whether a quote or bracket before this text can be the one that closes the value.
-bool can_follow_value(std::string_view text) { return text.empty() || is_one_of(text.front(), " \t\r\n,;:.)]}>\"'\\"); }
-
 std::size_t backslashes_before(std::string_view text, std::size_t at) {
   std::size_t count = 0;
   while (count < at && text[at - count - 1] == '\\') ++count;
@@ -99,6 +96,8 @@ std::size_t further_words(std::string_view text, const Surroundings& around) {
 }
 
 }  // namespace
+
+bool can_follow_value(std::string_view text) { return text.empty() || is_one_of(text.front(), " \t\r\n,;:.)]}>\"'\\"); }
 
 std::optional<std::string_view> quoted_value(std::string_view text) {
   static const Pattern opening(R"re(^(?:[rbufsNE]|[rb][rbf])?("""|'''|\\*["']|`|&quot;|\$\$))re");

@@ -29,6 +29,9 @@ std::string_view compared_value(std::string_view text);
 // The lines that are indented as far as the first, as in a YAML block.
 std::string_view indented_value(std::string_view text);
 
+// Whether a quote or bracket before this text can be the one that closes a value.
+bool can_follow_value(std::string_view text);
+
 // Whether it names a column as plans do: `token#12`.
 bool has_plan_column(std::string_view text);
 
