@@ -21,7 +21,7 @@ bool has_splittable_shape(const PlanIndex& plan, NodeId join, SparkVersion versi
   const auto is_planned_shuffle = [&](Side side) {
     const NodeId source = plan.source_of(plan.input(join, side));
     return source != no_node && plan.kind(source) == NodeKind::exchange &&
-           parse_partitioning(plan[source]).origin <= Partitioning::Origin::planner;
+           read_partitioning(plan[source]).origin <= Partitioning::Origin::planner;
   };
   const bool suits_old_rule =
       contains(plan[join].name, "SortMerge") && plan.exchanges_into(plan.fragment_of(join)).size() == 2;
@@ -35,26 +35,33 @@ bool would_add_shuffle(const PlanIndex& plan, NodeId join, const SparkSettings& 
 }
 
 // The hot side's sizes. Spark's median is over reducers, which coalescing hides, so then the mean of the rest serves.
-AqeSizes sizes_of(const StageTasks& tasks, const Holdup& holdup, const Culprit& culprit,
-                  const SparkSettings& settings) {
-  const bool side_is_known = !culprit.shuffle.bytes.empty() && culprit.shuffle.bytes[holdup.worst()] >= 0;
-  Amounts bytes = side_is_known ? culprit.shuffle.bytes : amounts_of(tasks.partitions, Metric::shuffle_read_bytes);
+AqeSizes sizes_of(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site, const SparkSettings& settings) {
+  const bool side_is_known = !site.shuffle.bytes.empty() && site.shuffle.bytes[holdup.worst()] >= 0;
+  Amounts bytes = side_is_known ? site.shuffle.bytes : amounts_of(tasks.partitions, Metric::shuffle_read_bytes);
   if (holdup.load.inferred || bytes[holdup.worst()] < 0)
     bytes[holdup.worst()] = typical_amount(bytes) * share_of(holdup.load.amounts[holdup.worst()], holdup.load.typical);
-  const double reducers = real(culprit.shuffle.partitioning.partitions);
+  const double reducers = real(site.shuffle.partitioning.partitions);
   double hot_bytes = 0;
   for (const std::size_t at : holdup.culprits) hot_bytes += std::max(0.0, bytes[at]);
-  const bool merged = reducers > real(bytes.size()) && culprit.shuffle.reader != no_node;
+  const bool merged = reducers > real(bytes.size()) && site.shuffle.reader != no_node;
   const double median = merged ? share_of(total_amount(bytes) - hot_bytes, reducers - real(holdup.culprits.size()))
                                : typical_amount(bytes);
   return {bytes[holdup.worst()], std::max(median, 1.0), settings.bytes(setting::skew_threshold),
           settings.number(setting::skew_factor)};
 }
 
-std::vector<AqeObstacle> obstacles_of(const StageTasks& tasks, const Holdup& holdup, const Culprit& culprit,
+// With many reducers, a map task reports only the average of its smaller blocks (HighlyCompressedMapStatus).
+bool averages_blocks(const SparkSettings& settings, std::int64_t reducers, double block_bytes) {
+  const bool spares_skewed_blocks =
+      settings.version().at_least(3, 3) && settings.number(setting::accurate_block_factor) > 0;
+  return real(reducers) > settings.number(setting::max_exact_partitions) && !spares_skewed_blocks &&
+         block_bytes < settings.bytes(setting::accurate_block_size);
+}
+
+std::vector<AqeObstacle> obstacles_of(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site,
                                       const AqeSizes& sizes, const SparkSettings& settings) {
   const PlanIndex& plan = *tasks.stage.plan;
-  const auto [first_piece, last_piece] = pieces_of_worst(tasks, holdup, culprit);
+  const auto [first_piece, last_piece] = pieces_of_worst(tasks, holdup, site);
   const bool was_split = first_piece != last_piece;
   std::vector<AqeObstacle> found;
   const auto note = [&](AqeObstacle obstacle, bool applies) {
@@ -62,20 +69,19 @@ std::vector<AqeObstacle> obstacles_of(const StageTasks& tasks, const Holdup& hol
   };
   note(unavailable, !settings.version().at_least(3, 0));
   note(disabled, is_switched_off(plan, settings));
-  note(join_type,
-       !aqe_can_split(culprit.join->type, culprit.side) && plan.kind(culprit.node) == NodeKind::shuffle_join);
-  note(broadcast_join, plan.kind(culprit.node) != NodeKind::shuffle_join);
+  note(join_type, site.join->type != JoinType::unknown && !aqe_can_split(site.join->type, site.side) &&
+                      plan.kind(site.node) == NodeKind::shuffle_join);
+  note(broadcast_join, plan.kind(site.node) != NodeKind::shuffle_join);
   note(split_too_coarse, was_split);
-  if (was_split || plan.kind(culprit.node) != NodeKind::shuffle_join) return found;
+  if (was_split || plan.kind(site.node) != NodeKind::shuffle_join) return found;
   note(below_threshold, sizes.partition_bytes <= sizes.threshold_bytes);
   note(below_factor, sizes.partition_bytes <= sizes.factor * sizes.median_bytes);
-  note(extra_shuffle, would_add_shuffle(plan, culprit.node, settings));
-  note(plan_shape, !has_splittable_shape(plan, culprit.node, settings.version()));
-  const RunStage* writer = culprit.shuffle.writer;
+  note(extra_shuffle, would_add_shuffle(plan, site.node, settings));
+  note(plan_shape, !has_splittable_shape(plan, site.node, settings.version()));
+  const RunStage* writer = site.shuffle.writer;
   const double mappers = writer != nullptr ? writer->partitions() : 0;
-  constexpr double exact_block_bytes = 100 * mib;
-  note(sizes_averaged, culprit.shuffle.partitioning.partitions > max_exact_partitions &&
-                           sizes.partition_bytes < exact_block_bytes * std::max(mappers, 1.0));
+  note(sizes_averaged,
+       averages_blocks(settings, site.shuffle.partitioning.partitions, sizes.partition_bytes / std::max(mappers, 1.0)));
   // All else being in order, the rule cut the partition between mappers and was left with one piece.
   const auto fits_one_mapper = [&] {
     const Column& written = writer->main->tasks.column(Metric::shuffle_write_bytes);
@@ -92,16 +98,16 @@ std::string why_disabled(const PlanIndex& plan, const SparkSettings& settings) {
                                           : fmt::format("`{}` is false", setting::adaptive);
 }
 
-std::string clause_for(AqeObstacle obstacle, const PlanIndex& plan, const Culprit& culprit, const AqeSizes& sizes,
+std::string clause_for(AqeObstacle obstacle, const PlanIndex& plan, const SkewSite& site, const AqeSizes& sizes,
                        const SparkSettings& settings) {
   const std::string partition = human_bytes(sizes.partition_bytes);
-  const JoinType type = culprit.join->type;
+  const JoinType type = site.join->type;
   switch (obstacle) {
     case disabled:
       return why_disabled(plan, settings);
     case join_type:
-      return aqe_can_split(type, opposite(culprit.side))
-                 ? fmt::format("it cannot split the {} side of a {} join", name_in(side_names, culprit.side),
+      return aqe_can_split(type, opposite(site.side))
+                 ? fmt::format("it cannot split the {} side of a {} join", name_in(side_names, site.side),
                                name_in(join_type_names, type))
                  : fmt::format("it cannot split a {} join", name_in(join_type_names, type));
     case broadcast_join:
@@ -113,13 +119,14 @@ std::string clause_for(AqeObstacle obstacle, const PlanIndex& plan, const Culpri
                          human_ratio(sizes.partition_bytes / sizes.median_bytes), sizes.factor);
     case extra_shuffle:
       return fmt::format("{} relies on the join's partitioning, so a split would cost another shuffle",
-                         phrase_of(plan, relies_on_partitioning(plan, plan[culprit.node].parent)));
+                         phrase_of(plan, relies_on_partitioning(plan, plan[site.node].parent)));
     case plan_shape:
       return "both inputs must come straight from a shuffle made for this join, and here one comes from an "
              "aggregate, another join, a bucketed table or a repartition";
     case sizes_averaged:
-      return fmt::format("above 2,000 partitions (here {}) it sees only average block sizes",
-                         human_count(real(culprit.shuffle.partitioning.partitions)));
+      return fmt::format("above {} partitions (here {}) it sees only average block sizes",
+                         human_count(settings.number(setting::max_exact_partitions)),
+                         human_count(real(site.shuffle.partitioning.partitions)));
     case one_mapper:
       return "it cuts only between map tasks, and nearly all of this partition came from one";
     default:
@@ -127,7 +134,7 @@ std::string clause_for(AqeObstacle obstacle, const PlanIndex& plan, const Culpri
   }
 }
 
-std::string explanation_of(const AqeVerdict& verdict, const PlanIndex& plan, const Culprit& culprit,
+std::string explanation_of(const AqeVerdict& verdict, const PlanIndex& plan, const SkewSite& site,
                            const SparkSettings& settings) {
   if (verdict.has(unavailable)) return "AQE's skew join needs Spark 3 or later.";
   if (verdict.has(split_too_coarse)) {
@@ -137,7 +144,7 @@ std::string explanation_of(const AqeVerdict& verdict, const PlanIndex& plan, con
   std::vector<std::string> clauses;
   clauses.reserve(verdict.obstacles.size());
   for (const AqeObstacle obstacle : verdict.obstacles)
-    clauses.push_back(clause_for(obstacle, plan, culprit, *verdict.sizes, settings));
+    clauses.push_back(clause_for(obstacle, plan, site, *verdict.sizes, settings));
   std::string first = fmt::format("AQE did not split it: {}.", clauses.front());
   if (clauses.size() == 1) return first;
   return fmt::format("{} Nor would it otherwise: {}.", first, fmt::join(std::span(clauses).subspan(1), "; "));
@@ -150,11 +157,11 @@ std::string decision_text(const PlanIndex& plan, NodeId join, const SparkSetting
                : fmt::format("split {} into {}", counted(real(splits.partitions), "skewed partition"),
                              counted(real(splits.splits), "piece"));
   }
-  const JoinType type = parse_join(plan[join]).type;
+  const JoinType type = join_type_of(plan, join);
   if (!settings.version().at_least(3, 0)) return "not split: no AQE before Spark 3";
   if (is_switched_off(plan, settings))
     return plan.is_adaptive() ? "not split: skew join is off" : "not split: AQE is off";
-  if (!aqe_can_split(type, Side::left) && !aqe_can_split(type, Side::right))
+  if (type != JoinType::unknown && !aqe_can_split(type, Side::left) && !aqe_can_split(type, Side::right))
     return fmt::format("not split: {} join", name_in(join_type_names, type));
   if (!has_splittable_shape(plan, join, settings.version())) return "not split: an input is not the join's own shuffle";
   if (would_add_shuffle(plan, join, settings)) return "not split: a later step relies on its partitioning";
@@ -164,17 +171,17 @@ std::string decision_text(const PlanIndex& plan, NodeId join, const SparkSetting
 
 }  // namespace
 
-AqeVerdict judge_aqe(const StageTasks& tasks, const Holdup& holdup, const Culprit& culprit) {
-  if (!culprit.join) {
+AqeVerdict judge_aqe(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site) {
+  if (!site.join) {
     return {.obstacles = {not_a_join},
             .explanation = tasks.stage.plan == nullptr ? "AQE cannot help: it works only on SQL and DataFrame joins."
                                                        : "AQE cannot help: it splits skewed partitions only in joins."};
   }
   const SparkSettings settings = tasks.run.settings(tasks.stage.query);
-  const AqeSizes sizes = sizes_of(tasks, holdup, culprit, settings);
-  AqeVerdict verdict{.obstacles = obstacles_of(tasks, holdup, culprit, sizes, settings), .sizes = sizes};
-  verdict.explanation = explanation_of(verdict, *tasks.stage.plan, culprit, settings);
-  if (!culprit.shuffle) verdict.sizes.reset();
+  const AqeSizes sizes = sizes_of(tasks, holdup, site, settings);
+  AqeVerdict verdict{.obstacles = obstacles_of(tasks, holdup, site, sizes, settings), .sizes = sizes};
+  verdict.explanation = explanation_of(verdict, *tasks.stage.plan, site, settings);
+  if (!site.shuffle) verdict.sizes.reset();
   return verdict;
 }
 

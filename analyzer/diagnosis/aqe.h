@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyzer/diagnosis/analysis.h"
-#include "analyzer/diagnosis/causes/culprit.h"
+#include "analyzer/diagnosis/causes/skew_site.h"
 
 namespace skewscope {
 
@@ -32,9 +32,6 @@ constexpr std::array<std::string_view, 13> aqe_obstacle_names = {
     "split-too-coarse", "below-threshold", "below-factor", "extra-shuffle", "plan-shape",
     "sizes-averaged",   "one-mapper",      "unexplained"};
 
-// Above this many reducers, mappers report only an average block size (HighlyCompressedMapStatus).
-constexpr std::int64_t max_exact_partitions = 2000;
-
 struct AqeVerdict {
   std::vector<AqeObstacle> obstacles;  // all that apply, and at least one
   std::optional<AqeSizes> sizes;
@@ -43,7 +40,7 @@ struct AqeVerdict {
   bool has(AqeObstacle obstacle) const { return std::ranges::count(obstacles, obstacle) > 0; }
 };
 
-AqeVerdict judge_aqe(const StageTasks& tasks, const Holdup& holdup, const Culprit& culprit);
+AqeVerdict judge_aqe(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site);
 
 struct SkewSplits {
   bool used = false;

@@ -51,6 +51,9 @@ std::optional<std::string_view> SparkSettings::as_set(std::string_view key) cons
 
 std::string_view SparkSettings::default_of(std::string_view key) const {
   if (key == setting::adaptive && !version_.at_least(3, 2)) return "false";
+  // These bear on skew too rarely to be listed for every run.
+  if (key == setting::max_exact_partitions) return "2000";
+  if (key == setting::accurate_block_size) return "100MB";
   const auto* const known = std::ranges::find(known_settings, key, &KnownSetting::key);
   return known == known_settings.end() ? std::string_view() : known->default_value;
 }
@@ -74,6 +77,11 @@ double SparkSettings::bytes(std::string_view key) const {
   return real(parse_byte_size(text(key), bare_unit).value_or(parse_byte_size(default_of(key)).value_or(0)));
 }
 
+std::string_view SparkSettings::shuffle_partitions_key() const {
+  const bool is_overridden = as_set(setting::initial_partitions) && flag(setting::adaptive) && flag(setting::coalesce);
+  return is_overridden ? setting::initial_partitions : setting::shuffle_partitions;
+}
+
 double SparkSettings::smallest_coalesced_bytes() const {
   return version_.at_least(3, 2) ? bytes(setting::min_partition_size) : 0;
 }
@@ -92,6 +100,13 @@ std::vector<EffectiveSetting> SparkSettings::skew_settings() const {
       all.push_back({std::string(known.key), std::string(text(known.key)), !as_set(known.key)});
   }
   return all;
+}
+
+bool runs_in_stream(const Application& app, const StageAttempt& stage) {
+  return std::ranges::any_of(stage.job_ids, [&](std::int32_t id) {
+    const Job* job = app.find_job(id);
+    return job != nullptr && job->streaming;
+  });
 }
 
 std::string size_setting(double bytes) {

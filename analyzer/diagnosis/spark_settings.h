@@ -22,6 +22,11 @@ constexpr std::string_view parallelism_first = "spark.sql.adaptive.coalesceParti
 constexpr std::string_view min_partition_size = "spark.sql.adaptive.coalescePartitions.minPartitionSize";
 constexpr std::string_view broadcast_threshold = "spark.sql.autoBroadcastJoinThreshold";
 constexpr std::string_view shuffle_partitions = "spark.sql.shuffle.partitions";
+constexpr std::string_view initial_partitions = "spark.sql.adaptive.coalescePartitions.initialPartitionNum";
+constexpr std::string_view max_exact_partitions = "spark.shuffle.minNumPartitionsToHighlyCompress";
+constexpr std::string_view accurate_block_size = "spark.shuffle.accurateBlockThreshold";
+constexpr std::string_view accurate_block_factor = "spark.shuffle.accurateBlockSkewedFactor";
+constexpr std::string_view merge_repartition = "spark.databricks.delta.merge.repartitionBeforeWrite.enabled";
 constexpr std::string_view max_split_size = "spark.sql.files.maxPartitionBytes";
 constexpr std::string_view speculation = "spark.speculation";
 constexpr std::string_view executor_memory = "spark.executor.memory";
@@ -54,6 +59,8 @@ class SparkSettings {
 
   // In local mode tasks run in the driver.
   std::string_view task_heap_key() const { return is_local() ? setting::driver_memory : setting::executor_memory; }
+  // The setting that decides how many partitions a shuffle starts with.
+  std::string_view shuffle_partitions_key() const;
   // The size up to which AQE merges the partitions of a shuffle.
   double coalescing_target(double shuffle_bytes, double slots) const;
   double smallest_coalesced_bytes() const;
@@ -69,6 +76,8 @@ class SparkSettings {
   const Query* query_;
   SparkVersion version_;
 };
+
+bool runs_in_stream(const Application& app, const StageAttempt& stage);
 
 // In Spark's syntax, rounded down to a whole unit: "512KB", "3MB".
 std::string size_setting(double bytes);

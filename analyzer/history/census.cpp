@@ -7,8 +7,11 @@
 #include <cmath>
 #include <ctime>
 
+#include "analyzer/diagnosis/advise/salts.h"
 #include "analyzer/diagnosis/keys/hot_reducer.h"
 #include "analyzer/diagnosis/keys/spark_hash.h"
+#include "analyzer/diagnosis/plan/data_type.h"
+#include "analyzer/diagnosis/plan/lineage.h"
 #include "analyzer/diagnosis/prose.h"
 
 namespace skewscope {
@@ -42,19 +45,23 @@ struct CountedColumn {
 };
 
 std::optional<std::vector<CountedColumn>> counted_columns(const Census& census, const PlanIndex& plan,
-                                                          const Culprit& culprit, const Finding& finding) {
-  if (census.columns.size() != culprit.keys.size()) return std::nullopt;
+                                                          const SkewSite& site, const Finding& finding) {
+  if (census.columns.size() != site.keys.size()) return std::nullopt;
   std::vector<CountedColumn> columns;
-  for (const Key& key : culprit.keys) {
-    const ColumnOrigin origin = plan.origin_of(key, culprit.rows_from);
+  for (const Key& key : site.keys.items) {
+    // A census counts columns as they are, so a computed key's values are not in it.
+    Expr value = as_written(plan, site.rows_from, key.value);
+    const std::string type(type_of(*value));
+    if (value->is("cast(") && integer_rank(type) > 0) value = value->operands.front();
+    if (value->kind != Expression::Kind::column && value->kind != Expression::Kind::field) return std::nullopt;
     // A lone key may go by either side's name.
-    std::vector<std::string> names = culprit.keys.size() == 1 ? finding.keys : columns_of({key});
-    names.push_back(origin.name);
+    std::vector<std::string> names = site.keys.size() == 1 ? finding.keys : paths_in({value});
+    if (const Expr read = as_read(plan, site.rows_from, value); read->is_column()) names.emplace_back(read->name);
     const auto found = std::ranges::find_first_of(census.columns, names);
     if (found == census.columns.end() || key.null_safe) return std::nullopt;
     const auto position = static_cast<std::size_t>(found - census.columns.begin());
     // The plan's type comes first, since a join may have cast the column.
-    columns.push_back({position, origin.type.empty() && !census.types.empty() ? census.types[position] : origin.type});
+    columns.push_back({position, type.empty() && !census.types.empty() ? census.types[position] : type});
   }
   return columns;
 }
@@ -84,9 +91,7 @@ std::int64_t salt_count_for(const Census& census, double min_share) {
   if (hot.empty()) return 1;
   std::int64_t other_rows = census.total_rows;
   for (const KeyCount& key : hot) other_rows -= key.rows;
-  const double salts = std::ceil(real(hot.front().rows) * real(census.partitions) / std::max(1.0, real(other_rows)));
-  // More salts than partitions would spread nothing further.
-  return rounded(std::min(salts, real(census.partitions)));
+  return salts_for(real(hot.front().rows), real(other_rows), real(census.partitions));
 }
 
 std::string key_text(const KeyCount& key) {
@@ -127,12 +132,12 @@ std::optional<NamedKey> name_hot_key(const Application& app, const Thresholds& t
   const StageTasks tasks = tasks_of(run, *stage, thresholds);
   const auto holdup = find_holdup(tasks);
   if (!holdup) return std::nullopt;
-  const Culprit culprit = find_culprit(tasks, *holdup);
-  const auto range = hot_reducers(tasks, *holdup, culprit);
-  if (!range || culprit.keys.size() != culprit.shuffle.partitioning.keys.size()) return std::nullopt;
+  const SkewSite site = find_skew_site(tasks, *holdup);
+  const auto range = hot_reducers(tasks, *holdup, site);
+  if (!range || !is_shuffled_by_keys(*stage->plan, site)) return std::nullopt;
 
   for (const Census& census : censuses) {
-    const auto columns = counted_columns(census, *stage->plan, culprit, finding);
+    const auto columns = counted_columns(census, *stage->plan, site, finding);
     if (!columns) continue;
     // A key with less than a partition's even share of the rows would match by chance alone.
     for (const KeyCount& key : hot_keys_of(census, 1 / real(range->partitions))) {

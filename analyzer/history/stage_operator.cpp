@@ -1,5 +1,6 @@
 #include "analyzer/history/stage_operator.h"
 
+#include "analyzer/diagnosis/plan/lineage.h"
 #include "analyzer/diagnosis/plan/operation.h"
 
 namespace skewscope {
@@ -16,17 +17,14 @@ void place_on_stage(Finding& finding, const Application& app, const StageAttempt
   if (node == no_node) return;
 
   finding.node = node;
-  const auto name = [&](const char* operator_name, std::vector<std::string> keys) {
-    finding.operator_name = operator_name;
-    finding.keys = std::move(keys);
-  };
+  finding.keys = key_paths(plan, node);
   const NodeKind kind = plan.kind(node);
-  if (is_join(kind)) name("join", parse_join(plan[node]).columns());
-  if (kind == NodeKind::aggregate || kind == NodeKind::grouped_function)
-    name("aggregate", columns_of(parse_aggregate(plan[node]).keys));
-  if (kind == NodeKind::window) name("window", columns_of(parse_window(plan[node]).keys));
-  if (kind == NodeKind::exchange) name("repartition", columns_of(parse_partitioning(plan[node]).keys));
-  if (kind == NodeKind::scan) name("scan", {});
+  if (is_join(kind)) finding.operator_name = "join";
+  if (kind == NodeKind::aggregate || kind == NodeKind::grouped_function || kind == NodeKind::stateful)
+    finding.operator_name = "aggregate";
+  if (kind == NodeKind::window) finding.operator_name = "window";
+  if (kind == NodeKind::exchange) finding.operator_name = "repartition";
+  if (kind == NodeKind::scan) finding.operator_name = "scan";
 }
 
 }  // namespace skewscope

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "analyzer/diagnosis/causes/holdup.h"
+#include "analyzer/diagnosis/plan/steps.h"
+#include "analyzer/diagnosis/plan/tables.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -184,7 +186,7 @@ bool plans_one_task(const StageTasks& tasks, double bytes) {
     if (plan->kind(node) == NodeKind::scan && reads_unsplittable_input(tasks, node, bytes)) return true;
   }
   return tasks.reads_shuffle && std::ranges::all_of(plan->exchanges_into(tasks.stage.fragment), [&](NodeId exchange) {
-           return parse_partitioning((*plan)[exchange]).partitions == 1;
+           return read_partitioning((*plan)[exchange]).partitions == 1;
          });
 }
 
@@ -214,7 +216,7 @@ bool is_coalesced_to_few_keys(const StageTasks& tasks, const Load& bytes) {
   });
   const auto& exchanges = stage.plan->exchanges_into(stage.fragment);
   if (!coalesced || exchanges.empty()) return false;
-  if (2 * stage.partitions() > real(parse_partitioning((*stage.plan)[exchanges.front()]).partitions)) return false;
+  if (2 * stage.partitions() > real(read_partitioning((*stage.plan)[exchanges.front()]).partitions)) return false;
   const double target = tasks.run.settings(stage.query).coalescing_target(total_amount(bytes.amounts), stage.slots);
   // Ordinary merged tasks are nearly equal, and just under the target.
   return bytes.typical > 1.3 * target;

@@ -4,10 +4,10 @@
 
 #include "analyzer/diagnosis/causes/explain.h"
 #include "analyzer/diagnosis/failures.h"
-#include "analyzer/diagnosis/fixes/inputs.h"
-#include "analyzer/diagnosis/fixes/skew_case.h"
 #include "analyzer/diagnosis/keys/hot_reducer.h"
+#include "analyzer/diagnosis/plan/lineage.h"
 #include "analyzer/diagnosis/prose.h"
+#include "analyzer/diagnosis/word/fixes.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -29,7 +29,7 @@ double culprits_share(const SkewCase& skew) {
 std::string title_of(const SkewCase& skew, double waited_ms) {
   const Holdup& holdup = skew.holdup;
   const Load& load = holdup.load;
-  const std::string subject = stage_subject(skew.stage(), skew.culprit.node);
+  const std::string subject = stage_subject(skew.stage(), skew.site.node);
   const bool is_running = skew.worst().timed.status() == TaskStatus::running && !skew.worst().succeeded;
   const std::string waited =
       is_running ? "has been waiting " + human_time(skew.worst().ms) : "waited " + human_time(waited_ms);
@@ -62,9 +62,9 @@ std::string key_sentence(const SkewCase& skew) {
          fmt::format("An ordinary key would match a placeholder by chance 1 time in {}.",
                      human_count(1 / key->coincidence))});
   }
-  if (skew.culprit.shuffle.partitioning.scheme == Partitioning::Scheme::range)
+  if (skew.site.shuffle.partitioning.scheme == Partitioning::Scheme::range)
     return "Many rows have the same sort key, and equal keys cannot be cut into ranges.";
-  if (hot_reducers(skew.tasks, skew.holdup, skew.culprit))
+  if (hot_reducers(skew.tasks, skew.holdup, skew.site))
     return "The cause is probably one frequent key. Nothing points to NULL or a placeholder, and the log holds no key "
            "values.";
   return "The cause is probably one frequent key. The log cannot name it.";
@@ -80,9 +80,9 @@ std::string cause_in_words(const SkewCase& skew) {
       return fmt::format("There are too few distinct keys to keep {} busy, and a key's rows all go to one task.",
                          slots);
     case Cause::single_partition:
-      if (skew.culprit.operator_name == "window")
+      if (skew.site.operator_name == "window")
         return "A window without PARTITION BY needs every row in one task, whatever the cluster.";
-      if (skew.culprit.operator_name == "scan")
+      if (skew.site.operator_name == "scan")
         return fmt::format("The input cannot be split, so one of {} did all the work.", slots);
       return fmt::format("The plan asks for one partition, so one of {} did all the work.", slots);
     case Cause::uneven_input:
@@ -96,7 +96,7 @@ std::string cause_in_words(const SkewCase& skew) {
                  : "One file or split is far larger than the rest.";
     default:
       return sentences(
-          {skew.culprit.join
+          {skew.site.join
                ? "Its input does not explain that: a key that repeats gives one row for every pair of matches."
                : "Its input does not explain that: a few rows expand into very many.",
            skew.hot_key ? key_sentence(skew) : ""});
@@ -163,17 +163,15 @@ void add_fallout(const SkewCase& skew, std::vector<std::string>& evidence) {
 std::vector<std::string> evidence_of(const SkewCase& skew) {
   std::vector<std::string> evidence = {worst_time_line(skew.tasks, skew.holdup)};
   if (skew.holdup.cause == Cause::few_keys) {
-    const double reducers = std::max(real(skew.culprit.shuffle.partitioning.partitions), skew.stage().partitions());
     evidence.push_back(fmt::format("Rows reached {} of {}.", human_count(real(skew.holdup.culprits.size())),
-                                   counted(reducers, "partition")));
+                                   counted(skew.reducers(), "partition")));
   }
   evidence.push_back(load_line(skew));
-  const Culprit& culprit = skew.culprit;
-  if (culprit.join && skew.holdup.cause == Cause::hot_key) {
-    evidence.push_back(culprit.both_sides
-                           ? "Both sides are skewed on this key."
-                           : fmt::format("The skewed side is the {} one, from {}.", name_in(side_names, culprit.side),
-                                         named(skew.plan().table_name(culprit.rows_from))));
+  const SkewSite& site = skew.site;
+  if (site.join && skew.holdup.cause == Cause::hot_key) {
+    evidence.push_back(site.both_sides ? "Both sides are skewed on this key."
+                                       : fmt::format("The skewed side is the {} one, from {}.",
+                                                     name_in(side_names, site.side), skewed_table(skew)));
   }
   add_symptoms(skew, evidence);
   if (skew.holdup.out_of_memory) add_fallout(skew, evidence);
@@ -183,23 +181,24 @@ std::vector<std::string> evidence_of(const SkewCase& skew) {
 }  // namespace
 
 Finding explain_data_skew(const StageTasks& tasks, const Holdup& holdup, const Forecast& forecast, double waited_ms) {
-  SkewCase skew{.tasks = tasks, .holdup = holdup, .forecast = forecast, .culprit = find_culprit(tasks, holdup)};
-  const Culprit& culprit = skew.culprit;
-  skew.hot_key = find_hot_key(tasks, holdup, culprit);
-  skew.aqe = judge_aqe(tasks, holdup, culprit);
+  SkewCase skew{.tasks = tasks, .holdup = holdup, .forecast = forecast, .site = find_skew_site(tasks, holdup)};
+  const SkewSite& site = skew.site;
+  skew.hot_key = find_hot_key(tasks, holdup, site);
+  skew.aqe = judge_aqe(tasks, holdup, site);
 
-  Finding finding = stage_finding(tasks.stage, name_in(cause_names, holdup.cause), culprit.node);
+  Finding finding = stage_finding(tasks.stage, name_in(cause_names, holdup.cause), site.node);
   finding.title = title_of(skew, waited_ms);
   finding.explanation =
       sentences({cause_in_words(skew), holdup.out_of_memory ? "More memory would hold only until the key grows."
                                                             : "More executors will not help."});
   finding.evidence = evidence_of(skew);
-  finding.operator_name = culprit.operator_name;
-  finding.keys = culprit.join ? culprit.join->columns() : columns_of(culprit.keys);
-  if (culprit.node != no_node) finding.tables = skew.plan().tables_under(culprit.node);
-  if (culprit.join) {
-    finding.join_type = name_in(join_type_names, culprit.join->type);
-    finding.skewed_side = culprit.both_sides ? "both" : name_in(side_names, culprit.side);
+  finding.operator_name = site.operator_name;
+  if (site.join) finding.keys = key_paths(skew.plan(), site.node);
+  else if (site.rows_from != no_node) finding.keys = key_paths(skew.plan(), site.rows_from, site.keys);
+  if (site.node != no_node) finding.tables = skew.plan().tables_under(site.node);
+  if (site.join) {
+    finding.join_type = name_in(join_type_names, site.join->type);
+    finding.skewed_side = site.both_sides ? "both" : name_in(side_names, site.side);
   }
   if (skew.hot_key) {
     finding.hot_key = skew.hot_key->text;
@@ -209,7 +208,7 @@ Finding explain_data_skew(const StageTasks& tasks, const Holdup& holdup, const F
   finding.aqe_explanation = skew.aqe.explanation;
   finding.aqe_sizes = skew.aqe.sizes;
   finding.census = census_for(skew);
-  finding.fixes = fixes_for(skew);
+  for (const Cure& cure : cures_for(skew)) finding.fixes.push_back(fix_for(skew, cure));
   return finding;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyzer/diagnosis/plan/lineage.h"
+
 namespace skewscope {
 namespace {
 
@@ -69,10 +71,10 @@ class ReducerRuler {
 
 // At either end of the shuffle, AQE packs a remainder under its minimum size into the hot task.
 // Gives the least and most ordinary reducers that may be in there.
-std::pair<double, double> packed_reducers(const StageTasks& tasks, const Holdup& holdup, const Culprit& culprit) {
-  const double reducers = real(culprit.shuffle.partitioning.partitions);
-  const Amounts& other = culprit.other_shuffle.rows;
-  if (!other.empty() && !culprit.both_sides && other[holdup.worst()] >= 0) {
+std::pair<double, double> packed_reducers(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site) {
+  const double reducers = real(site.shuffle.partitioning.partitions);
+  const Amounts& other = site.other_shuffle.rows;
+  if (!other.empty() && !site.both_sides && other[holdup.worst()] >= 0) {
     const double rows_each = total_amount(other) / reducers;
     const double inside = share_of(other[holdup.worst()], rows_each);
     const double error = 0.3 + (2.5 * std::sqrt(share_of(inside, rows_each)));
@@ -85,11 +87,10 @@ std::pair<double, double> packed_reducers(const StageTasks& tasks, const Holdup&
   return {0, std::floor((reducers - 1) * share_of(smallest, smallest + outside))};
 }
 
-std::optional<ReducerRange> under_adaptive_reader(const StageTasks& tasks, const Holdup& holdup,
-                                                  const Culprit& culprit) {
-  const std::int64_t reducers = culprit.shuffle.partitioning.partitions;
+std::optional<ReducerRange> under_adaptive_reader(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site) {
+  const std::int64_t reducers = site.shuffle.partitioning.partitions;
   const Amounts rows = amounts_of(tasks.partitions, Metric::shuffle_read_records);
-  const auto [first, last] = pieces_of_worst(tasks, holdup, culprit);
+  const auto [first, last] = pieces_of_worst(tasks, holdup, site);
   std::vector<int> hot(rows.size(), -1);
   for (const std::size_t at : holdup.culprits) hot[at] = 1;
   for (std::size_t at = first; at <= last; ++at) hot[at] = at == first ? 1 : 0;
@@ -104,7 +105,7 @@ std::optional<ReducerRange> under_adaptive_reader(const StageTasks& tasks, const
                         std::clamp<std::int64_t>(rounded(to), 0, reducers - 1), reducers};
   };
   if (first == 0 || last + 1 == rows.size()) {
-    const auto [least, most] = first == last ? packed_reducers(tasks, holdup, culprit) : std::pair(0.0, 0.0);
+    const auto [least, most] = first == last ? packed_reducers(tasks, holdup, site) : std::pair(0.0, 0.0);
     return first == 0 ? range(least, most) : range(real(reducers - 1) - most, real(reducers - 1) - least);
   }
   const auto measured = ReducerRuler(rows, hot, real(reducers - std::ranges::count(hot, 1))).measure(first);
@@ -116,18 +117,18 @@ std::optional<ReducerRange> under_adaptive_reader(const StageTasks& tasks, const
   return around;
 }
 
-std::vector<KeyColumn> key_columns(const PlanIndex& plan, const Culprit& culprit) {
+std::vector<KeyColumn> key_columns(const PlanIndex& plan, const SkewSite& site) {
   std::vector<KeyColumn> columns;
-  for (std::size_t at = 0; at < culprit.keys.size(); ++at) {
-    const Key& key = culprit.keys[at];
-    const ColumnOrigin origin = plan.origin_of(key, culprit.rows_from);
-    KeyColumn& column = columns.emplace_back(origin.type, !origin.never_null, key.null_safe);
-    if (!culprit.join) continue;
+  for (std::size_t at = 0; at < site.keys.size(); ++at) {
+    const Key& key = site.keys[at];
+    KeyColumn& column = columns.emplace_back(std::string(type_of(*as_written(plan, site.rows_from, key.value))),
+                                             may_be_null(plan, site.rows_from, key.value), key.null_safe);
+    if (!site.join) continue;
     // Elsewhere Spark filters NULL keys out before the shuffle.
-    column.nullable &= key.null_safe || keeps_unmatched(culprit.join->type, culprit.side);
-    const std::vector<Key>& other_keys = culprit.join->keys(opposite(culprit.side));
+    column.nullable &= key.null_safe || keeps_unmatched(site.join->type, site.side);
+    const Keys& other_keys = site.join->keys(opposite(site.side));
     if (column.type.empty() && at < other_keys.size())
-      column.type = plan.origin_of(other_keys[at], culprit.other_input).type;
+      column.type = type_of(*as_written(plan, site.other_input, other_keys[at].value));
   }
   return columns;
 }
@@ -135,12 +136,12 @@ std::vector<KeyColumn> key_columns(const PlanIndex& plan, const Culprit& culprit
 }  // namespace
 
 std::pair<std::size_t, std::size_t> pieces_of_worst(const StageTasks& tasks, const Holdup& holdup,
-                                                    const Culprit& culprit) {
+                                                    const SkewSite& site) {
   std::size_t first = holdup.worst();
   std::size_t last = first;
-  const NodeId reader = culprit.shuffle.reader;
+  const NodeId reader = site.shuffle.reader;
   // Each piece reads the other side's whole partition again.
-  const Amounts& other = culprit.other_shuffle.bytes;
+  const Amounts& other = site.other_shuffle.bytes;
   if (reader == no_node || other.empty() || tasks.stage.plan->total(reader, SqlMetric::skewed_splits).value_or(0) == 0)
     return {first, last};
   while (first > 0 && other[first - 1] == other[holdup.worst()]) --first;
@@ -148,26 +149,29 @@ std::pair<std::size_t, std::size_t> pieces_of_worst(const StageTasks& tasks, con
   return {first, last};
 }
 
-std::optional<ReducerRange> hot_reducers(const StageTasks& tasks, const Holdup& holdup, const Culprit& culprit) {
-  const ShuffleInput& shuffle = culprit.shuffle;
+std::optional<ReducerRange> hot_reducers(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site) {
+  const ShuffleInput& shuffle = site.shuffle;
   const std::int64_t reducers = shuffle.partitioning.partitions;
   if (!shuffle || shuffle.partitioning.scheme != Partitioning::Scheme::hash || reducers < 2) return std::nullopt;
   if (shuffle.reader != no_node && (*tasks.stage.plan)[shuffle.reader].text.ends_with("local")) return std::nullopt;
   const bool in_union = tasks.branch != no_node;
   const double task_count = in_union ? real(tasks.partitions.size()) : tasks.stage.partitions();
-  const auto [first, last] = pieces_of_worst(tasks, holdup, culprit);
+  const auto [first, last] = pieces_of_worst(tasks, holdup, site);
   if (task_count != real(reducers) || first != last)
-    return shuffle.reader != no_node ? under_adaptive_reader(tasks, holdup, culprit) : std::nullopt;
+    return shuffle.reader != no_node ? under_adaptive_reader(tasks, holdup, site) : std::nullopt;
   const std::int64_t reducer = tasks.partitions[holdup.worst()].id - (in_union ? tasks.partitions.front().id : 0);
   return reducer >= 0 && reducer < reducers ? std::optional(ReducerRange{reducer, reducer, reducers}) : std::nullopt;
 }
 
-std::optional<Placeholder> find_hot_key(const StageTasks& tasks, const Holdup& holdup, const Culprit& culprit) {
+bool is_shuffled_by_keys(const PlanIndex& plan, const SkewSite& site) {
+  return site.keys.is_whole && site.keys.size() == keys_of(site.shuffle.partitioning, plan).size();
+}
+
+std::optional<Placeholder> find_hot_key(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site) {
   if (holdup.cause != Cause::hot_key && holdup.cause != Cause::row_explosion) return std::nullopt;
-  const auto range = hot_reducers(tasks, holdup, culprit);
-  // A join can use a user's shuffle on fewer columns than it compares.
-  if (!range || culprit.keys.size() != culprit.shuffle.partitioning.keys.size()) return std::nullopt;
-  return placeholder_in(key_columns(*tasks.stage.plan, culprit), *range);
+  const auto range = hot_reducers(tasks, holdup, site);
+  if (!range || !is_shuffled_by_keys(*tasks.stage.plan, site)) return std::nullopt;
+  return placeholder_in(key_columns(*tasks.stage.plan, site), *range);
 }
 
 }  // namespace skewscope

@@ -3,18 +3,21 @@
 
 #include <optional>
 
-#include "analyzer/diagnosis/causes/culprit.h"
+#include "analyzer/diagnosis/causes/skew_site.h"
 #include "analyzer/diagnosis/keys/placeholders.h"
 
 namespace skewscope {
 
 // Nothing when the log cannot narrow it down.
-std::optional<ReducerRange> hot_reducers(const StageTasks& tasks, const Holdup& holdup, const Culprit& culprit);
+std::optional<ReducerRange> hot_reducers(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site);
 
-std::optional<Placeholder> find_hot_key(const StageTasks& tasks, const Holdup& holdup, const Culprit& culprit);
+// A join can use a user's shuffle on fewer columns than it compares, and then its keys' hash says nothing.
+bool is_shuffled_by_keys(const PlanIndex& plan, const SkewSite& site);
+
+std::optional<Placeholder> find_hot_key(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site);
 
 // The first and last position of the pieces that AQE cut the worst partition into: both its own if it was not cut.
 std::pair<std::size_t, std::size_t> pieces_of_worst(const StageTasks& tasks, const Holdup& holdup,
-                                                    const Culprit& culprit);
+                                                    const SkewSite& site);
 
 }  // namespace skewscope

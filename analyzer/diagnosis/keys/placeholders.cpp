@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "analyzer/diagnosis/keys/spark_hash.h"
-#include "analyzer/diagnosis/plan/expression.h"
 #include "analyzer/model/settings.h"
+#include "analyzer/model/text.h"
 #include "analyzer/stats/estimates.h"
 
 namespace skewscope {
@@ -44,11 +44,11 @@ std::optional<TypedValue> as_number(std::int32_t number, std::string_view type) 
   if (type == "bigint") return TypedValue{std::int64_t{number}, literal};
   if (type == "float") return TypedValue{std::bit_cast<std::int32_t>(static_cast<float>(number)), literal};
   if (type == "double") return TypedValue{std::bit_cast<std::int64_t>(real(number)), literal};
-  const auto decimal = arguments_of(type, "decimal");
-  if (!decimal || decimal->size() != 2) return std::nullopt;
+  if (!type.starts_with("decimal(")) return std::nullopt;
   constexpr std::int64_t max_long_digits = 18;
-  const std::int64_t scale = parse_integer(decimal->back()).value_or(0);
-  if (parse_integer(decimal->front()).value_or(0) <= max_long_digits && scale >= 0 && scale <= max_long_digits)
+  const std::int64_t scale = parse_integer(before(after(type, ","), ")")).value_or(0);
+  if (parse_integer(before(after(type, "("), ",")).value_or(0) <= max_long_digits && scale >= 0 &&
+      scale <= max_long_digits)
     return TypedValue{number * std::llround(std::pow(10.0, real(scale))), literal};
   // A wide decimal is hashed by the bytes of its unscaled value.
   if (number != 0 && scale != 0) return std::nullopt;
@@ -97,6 +97,7 @@ std::vector<Placeholder> landings_of(const Candidate& candidate, const std::vect
       return append_column(column, column.type.empty() ? guess : column.type, candidate.text, values, landing.literals);
     });
     if (!fits) continue;
+    landing.is_type_guessed = std::ranges::any_of(key, [](const KeyColumn& column) { return column.type.empty(); });
     landing.reducer = partition_of(values, partitions);
     if (landings.empty() || landings.front().reducer != landing.reducer) landings.push_back(std::move(landing));
   }

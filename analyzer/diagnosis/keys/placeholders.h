@@ -25,6 +25,7 @@ struct Placeholder {
   std::string text;                   // "NULL", "-1", "" or "unknown"
   std::vector<std::string> literals;  // in SQL, one for each key column
   std::int64_t reducer = 0;
+  bool is_type_guessed = false;
   std::vector<std::string> rivals;  // other placeholders that land in the range too
   double coincidence = 0;           // the chance that an ordinary hot key would be taken for some placeholder
 

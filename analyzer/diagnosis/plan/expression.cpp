@@ -2,145 +2,121 @@
 
 #include <algorithm>
 
-#include "analyzer/model/text.h"
+#include "analyzer/diagnosis/plan/data_type.h"
 
 namespace skewscope {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
+using ExpressionKind = Expression::Kind;
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-std::string_view trimmed(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
+bool is_alike(Slot slot) {
+  return slot == Slot::alike || slot == Slot::alike_number || slot == Slot::alike_computed || slot == Slot::compared;
 }
 
-int depth_change(char letter) {
-  if (letter == '(' || letter == '[') return 1;
-  return letter == ')' || letter == ']' ? -1 : 0;
+std::string_view result_type(const Expression& call) {
+  const std::string_view rule = call.form->result;
+  if (rule == result::named) return call.operands.back()->text;
+  if (rule == result::element) return element_type(type_of(*call.operands.front()));
+  if (rule != result::alike && rule != result::arithmetic && rule != result::widened && rule != result::whole)
+    return rule;
+  const std::string_view type = alike_type_of(call);
+  if (rule == result::alike || type.empty()) return type;
+  if (is_decimal(type)) return "decimal";
+  if (rule == result::widened) return integer_rank(type) > 0 ? "bigint" : "double";
+  return rule == result::whole ? "bigint" : type;
 }
 
-// Past the "#12L" that starts at `hash`; `hash` itself when no id does.
-std::size_t end_of_id(std::string_view text, std::size_t hash) {
-  std::size_t end = hash + 1;
-  while (end < text.size() && is_digit(text[end])) ++end;
-  if (end == hash + 1) return hash;
-  return end < text.size() && text[end] == 'L' ? end + 1 : end;
+// Empty unless it is a column or a field of one.
+std::string path_of(const Expression& expression) {
+  if (expression.is_column()) return std::string(expression.name);
+  if (expression.kind != ExpressionKind::field) return {};
+  const std::string owner = path_of(*expression.operands.front());
+  return owner.empty() ? owner : owner + "." + std::string(expression.name);
 }
 
-// A column's name may hold anything, spaces and brackets too: count(1)#5L.
-bool is_reference(std::string_view text) {
-  const std::size_t hash = text.rfind('#');
-  return hash != npos && hash > 0 && end_of_id(text, hash) == text.size() &&
-         without_ids(text.substr(0, hash)).size() == hash;
-}
-
-std::vector<std::string> names_in(std::string_view text) {
-  std::vector<std::string> names;
-  for (std::size_t hash = text.find('#'); hash != npos; hash = text.find('#', hash + 1)) {
-    if (hash == 0 || end_of_id(text, hash) == hash) continue;
-    const std::size_t start = text.find_last_of(" ([,#", hash - 1) + 1;
-    if (start < hash) names.emplace_back(text.substr(start, hash - start));
+void add_paths(const Expression& expression, std::vector<std::string>& paths) {
+  // Plans cut their lists at 25 entries, so more than this is no real key.
+  constexpr std::size_t max_paths = 200;
+  std::string path = path_of(expression);
+  if (path.empty()) {
+    for (const Expr& operand : expression.operands) add_paths(*operand, paths);
+  } else if (paths.size() < max_paths && !path.starts_with("lambda ") && std::ranges::count(paths, path) == 0) {
+    paths.push_back(std::move(path));
   }
-  return names;
 }
 
-// Without a sort direction, and the wrappers that make -0.0 and NaN compare equal.
-std::string_view bare_key(std::string_view text) {
-  for (const std::string_view direction : {" ASC NULLS ", " DESC NULLS "}) text = text.substr(0, text.rfind(direction));
-  for (const std::string_view wrapper : {"knownfloatingpointnormalized", "normalizenanandzero"}) {
-    if (const auto inner = arguments_of(text, wrapper); inner && inner->size() == 1) text = inner->front();
-  }
-  return text;
+template <class Test>
+void add_leaves(const Expr& expression, const Test& is_leaf, Exprs& leaves) {
+  if (is_leaf(*expression)) return leaves.push_back(expression);
+  for (const Expr& operand : expression->operands) add_leaves(operand, is_leaf, leaves);
 }
 
 }  // namespace
 
-std::vector<std::string_view> split_arguments(std::string_view text) {
-  std::vector<std::string_view> arguments;
-  int depth = 0;
-  std::size_t start = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    depth = std::max(0, depth + depth_change(text[at]));
-    if (text[at] != ',' || depth > 0) continue;
-    arguments.push_back(trimmed(text.substr(start, at - start)));
-    start = at + 1;
-  }
-  if (const std::string_view last = trimmed(text.substr(start)); !last.empty()) arguments.push_back(last);
-  return arguments;
+Expr column_expression(std::string_view text, const Reference& reference) {
+  return std::make_shared<const Expression>(Expression{
+      .kind = ExpressionKind::column,
+      .text = text.substr(reference.start, reference.end - reference.start),
+      .name = reference.name,
+      .id = reference.id,
+      .type = reference.is_long ? "bigint" : "",
+  });
 }
 
-std::optional<std::vector<std::string_view>> arguments_of(std::string_view text, std::string_view name) {
-  const std::string_view brackets = name.empty() ? "[]" : "()";
-  if (!text.starts_with(name) || text.size() < name.size() + 2) return std::nullopt;
-  if (text[name.size()] != brackets.front() || text.back() != brackets.back()) return std::nullopt;
-  return split_arguments(text.substr(name.size() + 1, text.size() - name.size() - 2));
+Expr unknown_expression(std::string_view text, const ColumnNames& names) {
+  Expression unknown{.text = text};
+  for (const Reference& reference : names.references_in(text))
+    unknown.operands.push_back(column_expression(text, reference));
+  return std::make_shared<const Expression>(std::move(unknown));
 }
 
-std::string without_ids(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t next = text[at] == '#' ? end_of_id(text, at) : at;
-    if (next == at) plain += text[at++];
-    else at = next;
-  }
-  return plain;
+bool is_understood(const Expression& expression) {
+  return expression.kind < ExpressionKind::unknown &&
+         std::ranges::all_of(expression.operands, [](const Expr& operand) { return is_understood(*operand); });
 }
 
-Key parse_key(std::string_view expression) {
-  std::string_view column = bare_key(expression);
-  Key key{.text = without_ids(column)};
-  for (const std::string_view cast : {"cast", "ansi_cast"}) {
-    const auto inner = arguments_of(column, cast);
-    const std::size_t as = inner && inner->size() == 1 ? inner->front().rfind(" as ") : npos;
-    if (as == npos) continue;
-    key.cast_type = inner->front().substr(as + 4);
-    column = inner->front().substr(0, as);
+std::string_view type_of(const Expression& expression) {
+  switch (expression.kind) {
+    case ExpressionKind::column:
+      return expression.type;
+    case ExpressionKind::literal:
+      return expression.type.empty() && can_only_be_text(expression.text) ? "string" : expression.type;
+    case ExpressionKind::field:
+      return field_type(type_of(*expression.operands.front()), expression.name);
+    case ExpressionKind::call:
+      return result_type(expression);
+    default:
+      return {};
   }
-  if (is_reference(column)) {
-    key.reference = column;
-    key.columns.emplace_back(column.substr(0, column.rfind('#')));
-  } else {
-    key.columns = names_in(column);
-  }
-  return key;
 }
 
-std::vector<Key> parse_keys(const std::vector<std::string_view>& expressions) {
-  std::vector<Key> keys;
-  for (std::size_t at = 0; at < expressions.size(); ++at) {
-    const auto value = arguments_of(bare_key(expressions[at]), "coalesce");
-    const auto test = at + 1 < expressions.size() ? arguments_of(expressions[at + 1], "isnull") : std::nullopt;
-    const bool null_safe = value && test && !value->empty() && test->size() == 1 && value->front() == test->front();
-    keys.push_back(parse_key(null_safe ? test->front() : expressions[at]));
-    keys.back().null_safe = null_safe;
-    if (null_safe) ++at;
+std::string_view alike_type_of(const Expression& call) {
+  std::string_view of_literals;
+  for (std::size_t at = 0; at < call.operands.size(); ++at) {
+    const std::string_view type = is_alike(call.slots[at]) ? type_of(*call.operands[at]) : "";
+    if (type.empty()) continue;
+    if (call.operands[at]->kind != ExpressionKind::literal) return type;
+    of_literals = type;
   }
-  return keys;
+  return of_literals;
 }
 
-std::vector<std::string> columns_of(const std::vector<Key>& keys, const std::vector<Key>& more) {
-  std::vector<std::string> columns;
-  // Plans cut their lists at 25 entries, so more than this is no real plan.
-  constexpr std::size_t max_columns = 200;
-  for (const auto* list : {&keys, &more}) {
-    for (const Key& key : *list) {
-      for (const std::string& column : key.columns) {
-        if (columns.size() < max_columns && std::ranges::count(columns, column) == 0) columns.push_back(column);
-      }
-    }
-  }
+Exprs columns_in(const Expr& expression) {
+  Exprs columns;
+  add_leaves(expression, [](const Expression& part) { return part.is_column(); }, columns);
   return columns;
 }
 
-std::size_t find_reference(std::string_view text, std::string_view reference) {
-  for (std::size_t at = text.find(reference); at != npos; at = text.find(reference, at + 1)) {
-    const std::size_t end = at + reference.size();
-    if (end == text.size() || !is_digit(text[end])) return at;
-  }
-  return npos;
+std::vector<std::string> paths_in(const Exprs& expressions) {
+  std::vector<std::string> paths;
+  for (const Expr& expression : expressions) add_paths(*expression, paths);
+  return paths;
+}
+
+Exprs conjuncts_of(const Expr& condition) {
+  Exprs parts;
+  add_leaves(condition, [](const Expression& part) { return !part.is("({b} AND") && !part.is("({b} &&"); }, parts);
+  return parts;
 }
 
 }  // namespace skewscope

@@ -1,42 +1,68 @@
-// Catalyst's expressions as plans print them. Literals are not quoted there, so this reads structure only.
+// Catalyst's expressions as a tree. Plan text is lossy, so a node can also say that it was not understood.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "analyzer/diagnosis/plan/forms.h"
+#include "analyzer/diagnosis/plan/references.h"
+#include "analyzer/model/query.h"
+
 namespace skewscope {
 
-// Splits at the commas outside any bracket.
-std::vector<std::string_view> split_arguments(std::string_view text);
+struct Expression;
+using Expr = std::shared_ptr<const Expression>;
+using Exprs = std::vector<Expr>;
 
-// The arguments of "name(a, b)", or with an empty name, of "[a, b]". Nothing for other text.
-std::optional<std::vector<std::string_view>> arguments_of(std::string_view text, std::string_view name = {});
+// Its texts point into the plan.
+struct Expression {
+  enum class Kind : std::uint8_t {
+    column,
+    literal,  // without quotes or a type: its place gives it one
+    field,    // of its one operand
+    call,
+    // These three have the columns that they mention for operands.
+    unknown,    // no form fits
+    ambiguous,  // several do
+    truncated,  // "... 3 more fields"
+  };
 
-// "sum(amount#6L)" becomes "sum(amount)".
-std::string without_ids(std::string_view text);
+  Kind kind = Kind::unknown;
+  std::string_view text;  // as printed
+  std::string_view name;  // of a column or field
+  Exprs operands;
 
-// One key of a join, a grouping or a partitioning.
-struct Key {
-  std::string text;                  // as printed, without ids
-  std::vector<std::string> columns;  // the names in it
-  std::string reference;             // "customer_id#5L", when the key is just that column, cast or not
-  std::string cast_type;             // "bigint", when it is cast
-  bool null_safe = false;            // compared with <=>
+  const Form* form = nullptr;  // of a call
+  std::vector<Slot> slots;     // one for each of a call's operands
 
-  bool is_column() const { return !reference.empty(); }
+  // Of a column. The parser knows only a bigint's type; lineage.h fills in the rest.
+  ColumnId id = 0;
+  std::string_view type;
+  NodeId scan = no_node;
+
+  bool is_column() const { return kind == Kind::column; }
+  // Whether it is a call whose form starts so, such as "isnull(".
+  bool is(std::string_view printed) const { return form != nullptr && form->printed.starts_with(printed); }
 };
 
-Key parse_key(std::string_view expression);
+Expr column_expression(std::string_view text, const Reference& reference);
+Expr unknown_expression(std::string_view text, const ColumnNames& names);
 
-// Spark prints a null-safe key as two, coalesce(k, 0) and isnull(k); here it is one.
-std::vector<Key> parse_keys(const std::vector<std::string_view>& expressions);
+// Whether no node of it is unknown, ambiguous or truncated.
+bool is_understood(const Expression& expression);
 
-// The columns of the keys, in order and without repeats.
-std::vector<std::string> columns_of(const std::vector<Key>& keys, const std::vector<Key>& more = {});
+// Empty when the plan does not tell, and a bare "decimal" when it does not tell the precision.
+std::string_view type_of(const Expression& expression);
+// The type that a call's alike slots share.
+std::string_view alike_type_of(const Expression& call);
 
-// Where "customer_id#5L" occurs in the text as a whole reference, or npos.
-std::size_t find_reference(std::string_view text, std::string_view reference);
+// In order, with repeats.
+Exprs columns_in(const Expr& expression);
+// The columns and struct fields that it reads, as "ctx.device.id", in order and without repeats.
+std::vector<std::string> paths_in(const Exprs& expressions);
+// The parts that AND joins.
+Exprs conjuncts_of(const Expr& condition);
 
 }  // namespace skewscope

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "analyzer/diagnosis/plan/lineage.h"
+#include "analyzer/diagnosis/plan/tables.h"
 #include "analyzer/diagnosis/prose.h"
 #include "analyzer/model/text.h"
 
@@ -17,48 +19,49 @@ struct Operation {
   std::vector<std::string> columns;
 };
 
-Operation shuffle_operation(const PlanIndex& plan, NodeId exchange) {
-  const Partitioning partitioning = parse_partitioning(plan[exchange]);
-  const bool is_sort =
-      partitioning.scheme == Partitioning::Scheme::range && partitioning.origin != Partitioning::Origin::repartition;
-  return {.noun = is_sort ? "sort" : "repartition",
-          .tables = {plan.table_name(exchange)},
-          .columns = columns_of(partitioning.keys)};
+Operation join_operation(const PlanIndex& plan, NodeId node) {
+  const JoinStep join = read_join(plan, node);
+  const bool by_loop = plan.kind(node) == NodeKind::nested_loop_join && join.type != JoinType::cross;
+  const auto table = [&](Side side) { return table_of(plan, plan.input(node, side), join.keys(side)); };
+  return {.noun = by_loop ? "nested-loop join" : join_noun(join.type),
+          .tables = {table(Side::left), table(Side::right)},
+          .preposition = "on",
+          .columns = key_paths(plan, plan.input(node), join.keys(Side::left))};
+}
+
+std::string_view noun_of(const PlanIndex& plan, NodeId node) {
+  switch (plan.kind(node)) {
+    case NodeKind::aggregate:
+      return "aggregation";
+    case NodeKind::grouped_function:
+      return "grouped function";
+    case NodeKind::stateful:
+      if (contains(plan[node].name, "Deduplicate")) return "stateful deduplication";
+      if (contains(plan[node].name, "Join")) return "stream join";
+      return contains(plan[node].name, "StateStore") ? "stateful aggregation" : "stateful function";
+    case NodeKind::window:
+      return "window";
+    case NodeKind::exchange:
+      return is_global_sort(read_partitioning(plan[node])) ? "sort" : "repartition";
+    case NodeKind::generate:
+      return "explode";
+    case NodeKind::coalesce:
+      return "coalesce";
+    case NodeKind::limit:
+      return "limit";
+    default:
+      return "scan";
+  }
 }
 
 Operation operation_of(const PlanIndex& plan, NodeId node) {
-  const PlanNode& text = plan[node];
-  if (is_join(plan.kind(node))) {
-    const JoinText join = parse_join(text);
-    const bool by_loop = plan.kind(node) == NodeKind::nested_loop_join && join.type != JoinType::cross;
-    return {.noun = fmt::format("{} join", by_loop ? "nested-loop" : name_in(join_type_names, join.type)),
-            .tables = {plan.table_name(plan.input(node)), plan.table_name(plan.input(node, Side::right))},
-            .preposition = "on",
-            .columns = columns_of(join.keys(Side::left))};
+  if (is_join(plan.kind(node))) return join_operation(plan, node);
+  if (plan.kind(node) == NodeKind::write) {
+    const std::string target = parse_write(plan[node]).name;
+    return {.noun = "write", .tables = target.empty() ? std::vector<std::string>() : std::vector{target}};
   }
-  const std::vector<std::string> tables = {plan.table_name(node)};
-  switch (plan.kind(node)) {
-    case NodeKind::aggregate:
-      return {.noun = "aggregation", .tables = tables, .columns = columns_of(parse_aggregate(text).keys)};
-    case NodeKind::grouped_function:
-      return {.noun = "grouped function", .tables = tables, .columns = columns_of(parse_aggregate(text).keys)};
-    case NodeKind::window:
-      return {.noun = "window", .tables = tables, .columns = columns_of(parse_window(text).keys)};
-    case NodeKind::exchange:
-      return shuffle_operation(plan, node);
-    case NodeKind::generate:
-      return {.noun = "explode", .tables = tables};
-    case NodeKind::coalesce:
-      return {.noun = "coalesce", .tables = tables};
-    case NodeKind::limit:
-      return {.noun = "limit", .tables = tables};
-    case NodeKind::write: {
-      const std::string target = parse_write(text).name;
-      return {.noun = "write", .tables = target.empty() ? std::vector<std::string>() : std::vector{target}};
-    }
-    default:
-      return {.noun = "scan", .tables = tables};
-  }
+  // A grouping's rows are those of its largest table, whichever table its keys are from.
+  return {.noun = std::string(noun_of(plan, node)), .tables = {table_of(plan, node)}, .columns = key_paths(plan, node)};
 }
 
 // Higher says more. A fragment that starts at a scan is known by it: its aggregate is only the partial one.
@@ -67,11 +70,11 @@ int weight_of(const PlanIndex& plan, NodeId node, bool reads_shuffle) {
     case NodeKind::shuffle_join:
       return 9;
     case NodeKind::window:
-      return contains(plan[node].name, "GroupLimit") ? 0 : 8;
     case NodeKind::grouped_function:
+    case NodeKind::stateful:
       return 8;
     case NodeKind::aggregate:
-      return reads_shuffle && !contains(plan[node].text, "[partial_") ? 7 : 0;
+      return reads_shuffle && !is_partial_aggregate(plan, node) ? 7 : 0;
     case NodeKind::nested_loop_join:
       return 6;
     case NodeKind::broadcast_join:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analyzer/diagnosis/plan/tables.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -10,22 +11,6 @@ namespace {
 
 bool starts_fragment(NodeKind kind) {
   return kind == NodeKind::exchange || kind == NodeKind::broadcast || kind == NodeKind::subquery;
-}
-
-// The expression that a Project or aggregate names `reference`.
-std::string_view aliased_expression(const PlanNode& node, const std::string& reference) {
-  const std::size_t alias = find_reference(node.text, " AS " + reference);
-  const std::size_t list = node.text.find('[');
-  if (alias == std::string::npos || list > alias) return {};
-  const auto items = split_arguments(std::string_view(node.text).substr(list + 1, alias - list - 1));
-  return items.empty() ? std::string_view() : items.back();
-}
-
-std::string type_by_function(std::string_view expression) {
-  for (const std::string_view function : {"lower", "upper", "trim", "concat", "concat_ws", "substring", "substr"}) {
-    if (arguments_of(expression, function)) return "string";
-  }
-  return {};
 }
 
 }  // namespace
@@ -44,6 +29,8 @@ void PlanIndex::place(NodeId node) {
   own.end = node + 1;
   own.fragment = node;
   adaptive_ |= text.name == "AdaptiveSparkPlan";
+  if (own.kind == NodeKind::scan || own.kind == NodeKind::reused_exchange) names_.learn_list(text.text);
+  if (own.kind == NodeKind::project || own.kind == NodeKind::window) names_.learn_aliases(text.text);
   if (text.parent != no_node) {
     const NodeFacts& parent = facts(text.parent);
     own.is_copy =
@@ -123,10 +110,6 @@ NodeId PlanIndex::first_below(NodeId node, NodeKind wanted) const {
   return no_node;
 }
 
-std::string PlanIndex::table_name(NodeId node) const {
-  return main_scan(node) == no_node ? "its input" : parse_scan((*this)[main_scan(node)]).name;
-}
-
 std::vector<std::string> PlanIndex::tables_under(NodeId node) const {
   constexpr std::size_t max_tables = 20;
   std::vector<std::string> tables;
@@ -140,35 +123,6 @@ std::vector<std::string> PlanIndex::tables_under(NodeId node) const {
     }
   }
   return tables;
-}
-
-ColumnOrigin PlanIndex::origin_of(const Key& key, NodeId below) const {
-  ColumnOrigin origin;
-  const auto settle_type = [&](const std::string& type) {
-    if (origin.type.empty()) origin.type = type;
-  };
-  Key current = key;
-  bool under_join = false;  // an outer join above a filter makes new NULLs
-  for (NodeId at = below; at < facts(below).end; ++at) {
-    settle_type(current.cast_type);
-    if (!current.is_column()) break;
-    if (current.reference.ends_with('L')) settle_type("bigint");
-    const PlanNode& node = (*this)[at];
-    under_join |= is_join(kind(at)) || kind(at) == NodeKind::union_all;
-    if (find_reference(node.text, current.reference) == std::string::npos) continue;
-    if (kind(at) == NodeKind::filter && !under_join && !contains(node.text, " OR "))
-      origin.never_null |= contains(node.text, "isnotnull(" + current.reference + ")");
-    if (main_scan(at) == at) {
-      origin.scan = at;
-      origin.name = current.columns.front();
-      settle_type(type_in_scan(node, origin.name));
-      break;
-    }
-    if (const auto expression = aliased_expression(node, current.reference); !expression.empty())
-      current = parse_key(expression);
-  }
-  settle_type(type_by_function(current.text));
-  return origin;
 }
 
 std::vector<std::int64_t> PlanIndex::accumulators(NodeId node, SqlMetric metric) const {

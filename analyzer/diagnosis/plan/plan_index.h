@@ -7,19 +7,17 @@
 #include <span>
 #include <vector>
 
-#include "analyzer/diagnosis/plan/plan_text.h"
+#include "analyzer/diagnosis/plan/references.h"
 #include "analyzer/model/operators.h"
 #include "analyzer/model/stage.h"
 
 namespace skewscope {
 
-// Where a column comes from.
-struct ColumnOrigin {
-  std::string type;       // empty when the log does not tell
-  NodeId scan = no_node;  // when the column is read as it is
-  std::string name;       // in that scan
-  bool never_null = false;
-};
+enum class Side : std::uint8_t { left, right };
+
+constexpr std::array<std::string_view, 2> side_names = {"left", "right"};
+
+constexpr Side opposite(Side side) { return side == Side::left ? Side::right : Side::left; }
 
 class PlanIndex {
  public:
@@ -28,6 +26,7 @@ class PlanIndex {
   const Query& query() const { return *query_; }
   bool is_final() const { return plan_ == &query_->plans.back(); }
   bool is_adaptive() const { return adaptive_; }
+  const ColumnNames& names() const { return names_; }
 
   NodeId size() const { return plan_->size(); }
   const PlanNode& operator[](NodeId node) const { return (*plan_)[node]; }
@@ -47,6 +46,8 @@ class PlanIndex {
 
   // A child that gives rows, so not a subquery; no_node when there is none.
   NodeId input(NodeId node, Side side = Side::left) const;
+  // Past its last descendant.
+  NodeId end_of(NodeId node) const { return facts(node).end; }
   bool is_under(NodeId node, NodeId ancestor) const { return node >= ancestor && node < facts(ancestor).end; }
   // The first node at or below this one, going through those that only pass rows on to a join or window.
   NodeId source_of(NodeId node) const;
@@ -55,10 +56,9 @@ class PlanIndex {
 
   // The scan that gives a subtree the most rows.
   NodeId main_scan(NodeId node) const { return node == no_node ? no_node : facts(node).main_scan; }
-  std::string table_name(NodeId node) const;
+  std::int64_t main_scan_rows(NodeId node) const { return facts(node).main_scan_rows; }
   // The paths or names of the tables under a node, without repeats.
   std::vector<std::string> tables_under(NodeId node) const;
-  ColumnOrigin origin_of(const Key& key, NodeId below) const;
 
   std::vector<std::int64_t> accumulators(NodeId node, SqlMetric metric) const;
   std::optional<std::int64_t> total(NodeId node, SqlMetric metric) const;
@@ -70,7 +70,7 @@ class PlanIndex {
     NodeKind kind = NodeKind::other;
     bool is_copy = false;
     NodeId fragment = 0;
-    NodeId end = 0;  // past its last descendant
+    NodeId end = 0;
     NodeId main_scan = no_node;
     std::int64_t main_scan_rows = -1;
     std::vector<NodeId> members;
@@ -85,6 +85,7 @@ class PlanIndex {
   const Query* query_;
   const Plan* plan_;
   bool adaptive_ = false;
+  ColumnNames names_;
   std::vector<SqlMetric> meanings_;  // by Plan::metric_kinds
   std::vector<NodeFacts> nodes_;
   boost::unordered_flat_map<std::int64_t, NodeId> owners_;  // by accumulator id

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "analyzer/diagnosis/plan/tables.h"
 #include "analyzer/diagnosis/prose.h"
 #include "analyzer/diagnosis/rules/checks.h"
 #include "analyzer/model/text.h"

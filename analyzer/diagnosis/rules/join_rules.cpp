@@ -1,11 +1,13 @@
 // Rules about how joins were run.
 #include <fmt/core.h>
 
-#include "analyzer/diagnosis/fixes/broadcast_fit.h"
-#include "analyzer/diagnosis/fixes/join_script.h"
+#include "analyzer/diagnosis/advise/broadcast_fit.h"
+#include "analyzer/diagnosis/plan/lineage.h"
 #include "analyzer/diagnosis/plan/operation.h"
 #include "analyzer/diagnosis/prose.h"
 #include "analyzer/diagnosis/rules/checks.h"
+#include "analyzer/diagnosis/word/code/rewrites.h"
+#include "analyzer/diagnosis/word/fixes.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -49,7 +51,7 @@ MissedBroadcast best_broadcast(const Run& run, const RuleOptions& options, const
       const double big_bytes = real(plan.total(big, SqlMetric::data_bytes).value_or(0));
       if (small_bytes > options["max_size_mib"] * mib || big_bytes < options["min_size_ratio"] * small_bytes) continue;
       const double cost_ms = shuffle_cost_ms(stage, join, opposite(side), big);
-      if (cost_ms <= best.lost_ms || !can_broadcast(parse_join(plan[join]).type, side)) continue;
+      if (cost_ms <= best.lost_ms || !can_broadcast(join_type_of(plan, join), side)) continue;
       const auto fit = broadcast_fit(run, plan, small);
       if (fit && fit->fits && cost_ms - fit->cost_ms() > best.lost_ms)
         best = {join, side, *fit, big_bytes, cost_ms - fit->cost_ms()};
@@ -96,7 +98,7 @@ void check_missed_broadcast(const Run& run, const RuleOptions& options, std::vec
   }
   const auto describe = [&](const RunStage& stage, Finding& finding) {
     const MissedBroadcast missed = best_broadcast(run, options, stage);
-    const std::string table = named(stage.plan->table_name(stage.plan->input(missed.join, missed.small_side)));
+    const std::string table = named(table_of(*stage.plan, stage.plan->input(missed.join, missed.small_side)));
     point_at(finding, stage, missed.join);
     finding.title = fmt::format("{} shuffled {} to meet {}.", stage_subject(stage, missed.join),
                                 human_bytes(missed.big_bytes), human_bytes(missed.fit.bytes));
@@ -108,7 +110,7 @@ void check_missed_broadcast(const Run& run, const RuleOptions& options, std::vec
     finding.fixes = {{.kind = "broadcast",
                       .title = "Broadcast " + table,
                       .explanation = missed.fit.in_words(),
-                      .snippets = broadcast_snippets(*stage.plan, missed.join, missed.small_side)}};
+                      .snippets = broadcast_code(code_target(run, stage), missed.join, missed.small_side)}};
   };
   report_stages(run, options, std::move(losses), describe, findings);
 }
@@ -131,9 +133,8 @@ void check_large_broadcast(const Run& run, const RuleOptions& options, std::vect
   }
   const auto describe = [&](const RunStage& stage, Finding& finding) {
     point_at(finding, stage, stage.fragment);
-    finding.title =
-        fmt::format("The broadcast of {} after stage {} is {}.", named(stage.plan->table_name(stage.fragment)),
-                    stage.id(), human_bytes(bytes_of(stage)));
+    finding.title = fmt::format("The broadcast of {} after stage {} is {}.",
+                                named(table_of(*stage.plan, stage.fragment)), stage.id(), human_bytes(bytes_of(stage)));
     finding.explanation =
         "The driver builds it alone while the executors wait, and each of them keeps a copy. At 8 GiB the query fails.";
     finding.evidence = {fmt::format("That is {} of a {} heap.", human_share(share_of(bytes_of(stage), heap_of(stage))),
@@ -160,7 +161,7 @@ void check_nested_loop_join(const Run& run, const RuleOptions& options, std::vec
   }
   const auto describe = [&](const RunStage& stage, Finding& finding) {
     const LoopJoin loop = largest_loop_join(stage);
-    const std::string condition = parse_join((*stage.plan)[loop.node]).condition;
+    const Expr condition = read_join(*stage.plan, loop.node).condition;
     point_at(finding, stage, loop.node);
     finding.title =
         fmt::format("{} compared about {} of rows.", stage_subject(stage, loop.node), counted(loop.pairs(), "pair"));
@@ -168,7 +169,8 @@ void check_nested_loop_join(const Run& run, const RuleOptions& options, std::vec
         "With no equality to hash on, Spark pairs every row with every other, so the time grows with the product of "
         "the two sides.";
     finding.evidence = {
-        condition.empty() ? "It has no condition." : fmt::format("Its condition is {}.", named(condition, 200)),
+        !condition ? "It has no condition."
+                   : fmt::format("Its condition is {}.", named(without_ids(condition->text), 200)),
         fmt::format("It kept {}.",
                     counted(real(stage.plan->total(loop.node, SqlMetric::output_rows).value_or(0)), "row"))};
     finding.fixes = {{.kind = "add-equality",

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "analyzer/diagnosis/plan/steps.h"
+#include "analyzer/diagnosis/plan/tables.h"
 #include "analyzer/diagnosis/prose.h"
 
 namespace skewscope {
@@ -18,7 +20,7 @@ Settings shuffle_settings(const Run& run, const RunStage& stage, const Partition
   Settings changes;
   const bool coalesces = runs_kind(stage, NodeKind::shuffle_reader);
   if (!coalesces || real(shuffle.partitions) < wanted)
-    changes.emplace(setting::shuffle_partitions, std::to_string(rounded(wanted)));
+    changes.emplace(settings.shuffle_partitions_key(), std::to_string(rounded(wanted)));
   if (!coalesces) return changes;
   const double each_bytes = std::max(kib, stage.total(Metric::shuffle_read_bytes) / wanted);
   if (wanted < stage.partitions() || each_bytes < settings.bytes(setting::advisory_size))
@@ -56,6 +58,15 @@ Fix partition_count_fix(const Run& run, const RunStage& stage, double wanted_tas
     const NodeId scan = stage.plan->main_scan(stage.fragment);
     const double file_bytes =
         scan == no_node ? 0 : real(stage.plan->total(scan, SqlMetric::file_bytes_read).value_or(0));
+    const std::string format = scan == no_node ? "" : parse_scan((*stage.plan)[scan]).format;
+    if (format == "jdbc")
+      return settings_fix(
+          kind, title,
+          fmt::format("Set the read's option numPartitions to {}, with partitionColumn, lowerBound and upperBound.",
+                      count),
+          {});
+    if (format == "kafka" && wanted_tasks > stage.partitions())
+      return settings_fix(kind, title, fmt::format("Set the source's option minPartitions to {}.", count), {});
     if (file_bytes <= 0 || stage.plan->fragment_of(scan) != stage.fragment)
       return settings_fix(
           kind, title,
@@ -68,9 +79,15 @@ Fix partition_count_fix(const Run& run, const RunStage& stage, double wanted_tas
                     human_bytes(file_bytes), count),
         {{std::string(setting::max_split_size), size_setting(std::max(mib, file_bytes / wanted_tasks))}});
   }
-  const Partitioning shuffle = parse_partitioning((*stage.plan)[exchanges.front()]);
+  const Partitioning shuffle = read_partitioning((*stage.plan)[exchanges.front()]);
   if (shuffle.origin == Partitioning::Origin::repartition)
     return settings_fix(kind, title, fmt::format("The job's own repartition() sets this number. Pass it {}.", count),
+                        {});
+  if (runs_in_stream(run.app(), *stage.main))
+    return settings_fix(kind, title,
+                        fmt::format("A stream keeps this number in its checkpoint, whatever `{}` says later. Set that "
+                                    "to {}, and start from a new checkpoint, which loses the stream's state.",
+                                    setting::shuffle_partitions, count),
                         {});
   const bool could_coalesce =
       wanted_tasks < stage.partitions() && !stage.plan->is_adaptive() && run.settings().version().at_least(3, 0);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/diagnosis/causes/holdup.h"
+#include "analyzer/diagnosis/plan/steps.h"
 
 namespace skewscope {
 
@@ -23,21 +24,21 @@ struct ShuffleInput {
 
 ShuffleInput shuffle_input(const StageTasks& tasks, NodeId exchange);
 
-struct Culprit {
+struct SkewSite {
   std::string operator_name;  // the report's `operator`; empty when the log does not tell
   NodeId node = no_node;
   NodeId rows_from = no_node;  // the input whose rows are uneven
-  std::vector<Key> keys;       // on that input
+  Keys keys;                   // on that input
   ShuffleInput shuffle;
 
-  std::optional<JoinText> join;
+  std::optional<JoinStep> join;
   Side side = Side::left;
   bool both_sides = false;
   NodeId other_input = no_node;
   ShuffleInput other_shuffle;
 };
 
-Culprit find_culprit(const StageTasks& tasks, const Holdup& holdup);
+SkewSite find_skew_site(const StageTasks& tasks, const Holdup& holdup);
 
 // The nearest operator above a node, in its stage, that relies on how the rows are partitioned.
 NodeId relies_on_partitioning(const PlanIndex& plan, NodeId node);

@@ -1,9 +1,8 @@
-#include "analyzer/diagnosis/fixes/rewrites.h"
-
-#include <fmt/core.h>
+#include "analyzer/diagnosis/advise/rewritten_tasks.h"
 
 #include <cmath>
 
+#include "analyzer/diagnosis/advise/salts.h"
 #include "analyzer/diagnosis/keys/spark_hash.h"
 #include "analyzer/model/units.h"
 #include "analyzer/stats/percentiles.h"
@@ -25,7 +24,7 @@ struct Mapper {
 };
 
 std::vector<Mapper> mappers_of(const SkewCase& skew) {
-  const RunStage* writer = skew.culprit.shuffle.writer;
+  const RunStage* writer = skew.site.shuffle.writer;
   const double rows = writer == nullptr ? 0 : real(total_of(*writer->main, Metric::shuffle_write_records));
   const double slots = std::min(skew.stage().slots, max_pieces);
   if (rows <= 0) return std::vector<Mapper>(static_cast<std::size_t>(slots), {0, 1 / slots});
@@ -65,14 +64,14 @@ Rewrite done_by_mappers(const SkewCase& skew) {
   const TaskCost& cost = skew.holdup.cost;
   const double row_work_ms =
       std::min(cost.per_unit_ms * total_amount(skew.holdup.load.amounts), sum_of(skew.tasks.durations()));
-  Rewrite rewrite{.dropped = skew.culprit.shuffle.writer};
+  Rewrite rewrite{.dropped = skew.site.shuffle.writer};
   for (const Mapper& mapper : mappers_of(skew))
     rewrite.task_ms.push_back(mapper.compute_ms + (mapper.share * row_work_ms));
   return rewrite;
 }
 
 Rewrite dropped_by_mappers(const SkewCase& skew) {
-  Rewrite rewrite{.dropped = skew.culprit.shuffle.writer};
+  Rewrite rewrite{.dropped = skew.site.shuffle.writer};
   for (const Mapper& mapper : mappers_of(skew)) rewrite.task_ms.push_back(mapper.compute_ms);
   std::vector<double> reducer_ms = skew.tasks.durations();
   for (const std::size_t at : skew.holdup.culprits) reducer_ms[at] = cooled_ms(skew, at);
@@ -84,7 +83,7 @@ Rewrite salted(const SkewCase& skew, double salts) {
   Rewrite rewrite{.task_ms = skew.tasks.durations()};
   std::vector<double>& task_ms = rewrite.task_ms;
   // Under AQE the tasks are cut afresh, and there are about as many as slots.
-  if (skew.culprit.shuffle.reader != no_node && real(task_ms.size()) < skew.stage().slots)
+  if (skew.site.shuffle.reader != no_node && real(task_ms.size()) < skew.stage().slots)
     return split_into(skew, std::min(salts, std::ceil(skew.stage().slots / real(skew.holdup.culprits.size()))));
   for (const std::size_t at : skew.holdup.culprits) task_ms[at] = cooled_ms(skew, at);
   const double pieces = std::min(salts, std::ceil(100 * max_pieces / real(skew.holdup.culprits.size())));
@@ -127,24 +126,16 @@ Rewrite split_and_coalesced(const SkewCase& skew, double pieces, double target_b
   return rewrite;
 }
 
-SaltCount salts_for(const SkewCase& skew) {
-  const TaskRef worst = skew.worst().measured;
-  const double hot_bytes = worst ? worst[Metric::shuffle_read_bytes] : 0;
-  const double advisory = std::max(1.0, skew.settings().bytes(setting::advisory_size));
-  const double by_size = std::min(std::ceil(hot_bytes / advisory), max_pieces);
-  // Salts collide in the hash, so it takes a few for each slot to keep the slots evenly busy.
-  const double slots_each = std::ceil(skew.stage().slots / real(skew.holdup.culprits.size()));
-  const double to_typical =
-      share_of(skew.worst().ms, std::max({skew.tasks.typical_ms, skew.holdup.cost.fixed_ms, 1.0}));
-  const bool has_ordinary_tasks = skew.holdup.cause != Cause::few_keys && skew.holdup.cause != Cause::single_partition;
-  const double by_time = std::clamp(
-      std::ceil(has_ordinary_tasks ? std::min(4 * slots_each, 4 * to_typical) : 4 * slots_each), 2.0, 1000.0);
-  const std::string sizes =
-      fmt::format("{} over the advisory size of {}", human_bytes(hot_bytes), size_setting(advisory));
-  if (by_size >= by_time) return {rounded(by_size), fmt::format("The salt count is the hot partition's {}.", sizes)};
-  return {rounded(by_time), fmt::format("By size alone {} would do ({}), but it takes {} to spread the time over {}.",
-                                        counted(std::max(by_size, 1.0), "salt"), sizes, human_count(by_time),
-                                        counted(skew.stage().slots, "slot"))};
+Rewrite shared_among(const SkewCase& skew, double tasks) {
+  const double pieces = std::clamp(tasks, 1.0, max_pieces);
+  return {.task_ms = std::vector(static_cast<std::size_t>(pieces), sum_of(skew.tasks.durations()) / pieces)};
+}
+
+std::int64_t salts_for(const SkewCase& skew) {
+  const Amounts& amounts = skew.holdup.load.amounts;
+  double ordinary = total_amount(amounts);
+  for (const std::size_t at : skew.holdup.culprits) ordinary -= std::max(0.0, amounts[at]);
+  return salts_for(amounts[skew.holdup.worst()], ordinary, skew.reducers());
 }
 
 }  // namespace skewscope

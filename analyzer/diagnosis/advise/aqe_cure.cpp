@@ -3,9 +3,8 @@
 
 #include <cmath>
 
-#include "analyzer/diagnosis/fixes/families.h"
-#include "analyzer/diagnosis/fixes/rewrites.h"
-#include "analyzer/diagnosis/prose.h"
+#include "analyzer/diagnosis/advise/cure.h"
+#include "analyzer/diagnosis/advise/rewritten_tasks.h"
 
 namespace skewscope {
 namespace {
@@ -20,12 +19,8 @@ bool settings_can_help(const SkewCase& skew) {
   if (!aqe.sizes || std::ranges::any_of(beyond_settings, [&](AqeObstacle obstacle) { return aqe.has(obstacle); }))
     return false;
   if (aqe.has(extra_shuffle) && !skew.settings().version().at_least(3, 3)) return false;
-  const bool is_streaming = std::ranges::any_of(skew.stage().main->job_ids, [&](std::int32_t id) {
-    const Job* job = skew.tasks.run.app().find_job(id);
-    return job != nullptr && job->streaming;
-  });
   // A factor near one would split ordinary partitions too.
-  return !is_streaming && aqe.sizes->partition_bytes >= 3 * aqe.sizes->median_bytes;
+  return !skew.is_streaming() && aqe.sizes->partition_bytes >= 3 * aqe.sizes->median_bytes;
 }
 
 // Spark packs consecutive mappers' blocks up to the target, and then merges neighbours that stay under 1.2 times it.
@@ -36,12 +31,12 @@ double pieces_at(double hot_bytes, double mappers, double target_bytes) {
 
 }  // namespace
 
-std::optional<Fix> aqe_fix(const SkewCase& skew) {
+std::optional<Cure> aqe_cure(const SkewCase& skew) {
   if (!settings_can_help(skew)) return std::nullopt;
   const SparkSettings settings = skew.settings();
   const AqeSizes& sizes = *skew.aqe.sizes;
   const double slots = skew.stage().slots;
-  const RunStage* writer = skew.culprit.shuffle.writer;
+  const RunStage* writer = skew.site.shuffle.writer;
   const double mappers = std::max(1.0, writer != nullptr ? writer->partitions() : slots);
   Settings changes;
   const auto change = [&](std::string_view key, std::string value) { changes.emplace(key, std::move(value)); };
@@ -55,8 +50,9 @@ std::optional<Fix> aqe_fix(const SkewCase& skew) {
   if (ratio < 1.2 * sizes.factor)
     change(setting::skew_factor, fmt::format("{:.0f}", std::max(2.0, std::floor(ratio / 2))));
   if (skew.aqe.has(AqeObstacle::extra_shuffle)) change(setting::force_skew_join, "true");
+  // Half of the hot partition's mean block is above an ordinary one, so few sizes are added to the map statuses.
   if (skew.aqe.has(AqeObstacle::sizes_averaged))
-    change(setting::shuffle_partitions, std::to_string(max_exact_partitions));
+    change(setting::accurate_block_size, size_setting(std::max(1.0, sizes.partition_bytes / mappers / 2)));
 
   // A piece should take no longer than half of what the whole stage would.
   const double even_stage_ms = sum_of(skew.tasks.durations()) / slots;
@@ -76,17 +72,7 @@ std::optional<Fix> aqe_fix(const SkewCase& skew) {
   Rewrite rewrite = split_and_coalesced(skew, pieces, starts_coalescing ? target : 0);
   if (skew.aqe.has(AqeObstacle::extra_shuffle)) rewrite.extra_ms = extra_pass_ms(skew);
 
-  Fix fix = settings_fix(
-      "tune-aqe", fmt::format("Let AQE split it into {}", counted(pieces, "piece")),
-      sentences({fmt::format("With these settings the {} partition, {} the median, counts as skewed. No code changes.",
-                             human_bytes(sizes.partition_bytes), human_ratio(ratio)),
-                 pieces == mappers
-                     ? fmt::format("It cannot be cut finer than the {} that wrote it.", counted(mappers, "map task"))
-                     : "",
-                 skew.aqe.has(AqeObstacle::extra_shuffle) ? "Forcing the split adds a shuffle after the join." : ""}),
-      std::move(changes));
-  fix.saving_ms = skew.forecast.saving_ms(rewrite);
-  return fix;
+  return Cure{CureKind::tune_aqe, skew.forecast.saving_ms(rewrite), rounded(pieces), std::move(changes)};
 }
 
 }  // namespace skewscope

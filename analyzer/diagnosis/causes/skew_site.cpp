@@ -1,4 +1,4 @@
-#include "analyzer/diagnosis/causes/culprit.h"
+#include "analyzer/diagnosis/causes/skew_site.h"
 
 #include <algorithm>
 
@@ -12,9 +12,9 @@ bool needs_partitioning(const PlanIndex& plan, NodeId node) {
   switch (plan.kind(node)) {
     case NodeKind::shuffle_join:
     case NodeKind::grouped_function:
-      return true;
+    case NodeKind::stateful:
     case NodeKind::window:
-      return !contains(plan[node].name, "GroupLimit");
+      return true;
     case NodeKind::aggregate:
       // A distinct has no function to mark as partial: it is final unless a shuffle follows.
       return contains(plan[node].text, "functions=[]") ? plan.source_of(plan.input(plan.fragment_of(node))) != node
@@ -36,75 +36,74 @@ double excess_of(const ShuffleInput& input, const Holdup& holdup) {
   return written - total_amount(amounts);
 }
 
-void set_join_sides(const StageTasks& tasks, const Holdup& holdup, Side side, Culprit& culprit) {
+void set_join_sides(const StageTasks& tasks, const Holdup& holdup, Side side, SkewSite& site) {
   const PlanIndex& plan = *tasks.stage.plan;
-  culprit.side = side;
-  culprit.keys = culprit.join->keys(side);
-  culprit.rows_from = plan.input(culprit.node, side);
-  culprit.other_input = plan.input(culprit.node, opposite(side));
+  site.side = side;
+  site.keys = site.join->keys(side);
+  site.rows_from = plan.input(site.node, side);
+  site.other_input = plan.input(site.node, opposite(side));
   const auto shuffle_under = [&](NodeId input) {
     const NodeId exchange = plan.first_below(input, NodeKind::exchange);
-    const bool is_shuffled = exchange != no_node && plan.kind(culprit.node) == NodeKind::shuffle_join;
+    const bool is_shuffled = exchange != no_node && plan.kind(site.node) == NodeKind::shuffle_join;
     return is_shuffled ? shuffle_input(tasks, exchange) : ShuffleInput();
   };
-  culprit.shuffle = shuffle_under(culprit.rows_from);
-  culprit.other_shuffle = shuffle_under(culprit.other_input);
-  const Amounts& other_rows = culprit.other_shuffle.rows;
-  culprit.both_sides = holdup.cause == Cause::hot_key && !other_rows.empty() &&
-                       other_rows[holdup.worst()] >= 3 * std::max(1.0, typical_amount(other_rows)) &&
-                       other_rows[holdup.worst()] * 20 >= excess_of(culprit.shuffle, holdup);
+  site.shuffle = shuffle_under(site.rows_from);
+  site.other_shuffle = shuffle_under(site.other_input);
+  const Amounts& other_rows = site.other_shuffle.rows;
+  site.both_sides = holdup.cause == Cause::hot_key && !other_rows.empty() &&
+                    other_rows[holdup.worst()] >= 3 * std::max(1.0, typical_amount(other_rows)) &&
+                    other_rows[holdup.worst()] * 20 >= excess_of(site.shuffle, holdup);
 }
 
-void blame_join(const StageTasks& tasks, const Holdup& holdup, NodeId join, Side side, Culprit& culprit) {
+void blame_join(const StageTasks& tasks, const Holdup& holdup, NodeId join, Side side, SkewSite& site) {
   const PlanIndex& plan = *tasks.stage.plan;
-  culprit.operator_name = "join";
-  culprit.node = join;
+  site.operator_name = "join";
+  site.node = join;
   if (plan.input(join, Side::right) == no_node) return;
-  culprit.join = parse_join(plan[join]);
-  set_join_sides(tasks, holdup, side, culprit);
+  site.join = read_join(plan, join);
+  set_join_sides(tasks, holdup, side, site);
 }
 
-Culprit blame_shuffle(const StageTasks& tasks, const Holdup& holdup, ShuffleInput input) {
+SkewSite blame_shuffle(const StageTasks& tasks, const Holdup& holdup, ShuffleInput input) {
   const PlanIndex& plan = *tasks.stage.plan;
   const NodeId exchange = input.exchange;
   const Partitioning::Origin origin = input.partitioning.origin;
-  const bool is_sort =
-      input.partitioning.scheme == Partitioning::Scheme::range && origin != Partitioning::Origin::repartition;
-  Culprit culprit{.operator_name = is_sort ? "sort" : "repartition",
-                  .node = exchange,
-                  .rows_from = plan.input(exchange),
-                  .keys = input.partitioning.keys,
-                  .shuffle = std::move(input)};
+  const bool is_sort = is_global_sort(input.partitioning);
+  SkewSite site{.operator_name = is_sort ? "sort" : "repartition",
+                .node = exchange,
+                .rows_from = plan.input(exchange),
+                .keys = keys_of(input.partitioning, plan),
+                .shuffle = std::move(input)};
   const NodeId user = relies_on_partitioning(plan, plan[exchange].parent);
-  if (user == no_node || is_sort) return culprit;
+  if (user == no_node || is_sort) return site;
   if (plan.kind(user) == NodeKind::shuffle_join) {
     const NodeId left = plan.input(user);
-    blame_join(tasks, holdup, user, plan.is_under(exchange, left) ? Side::left : Side::right, culprit);
-    return culprit;
+    blame_join(tasks, holdup, user, plan.is_under(exchange, left) ? Side::left : Side::right, site);
+    return site;
   }
   // Without the user's repartition, partial aggregation would have shrunk the hot key before the shuffle.
   const NodeId below_user = plan.source_of(plan.input(user));
   if (plan.kind(user) == NodeKind::aggregate && below_user != exchange && origin != Partitioning::Origin::planner)
-    return culprit;
-  culprit.operator_name = plan.kind(user) == NodeKind::window ? "window" : "aggregate";
-  culprit.node = user;
-  return culprit;
+    return site;
+  site.operator_name = plan.kind(user) == NodeKind::window ? "window" : "aggregate";
+  site.node = user;
+  return site;
 }
 
-Culprit blame_expansion(const StageTasks& tasks, const Holdup& holdup) {
+SkewSite blame_expansion(const StageTasks& tasks, const Holdup& holdup) {
   const PlanIndex& plan = *tasks.stage.plan;
   const NodeId node = holdup.load.node;
-  Culprit culprit{.node = node, .rows_from = plan.input(node)};
+  SkewSite site{.node = node, .rows_from = plan.input(node)};
   if (!is_join(plan.kind(node))) {
-    culprit.operator_name = "explode";
-    return culprit;
+    site.operator_name = "explode";
+    return site;
   }
   // Repeats in a broadcast side multiply every match. In a shuffle join, the larger side has most of them.
   const auto rows = [&](Side side) { return plan.rows_from(plan.input(node, side)).value_or(0); };
   const Side larger = rows(Side::right) > rows(Side::left) ? Side::right : Side::left;
   const bool is_broadcast = plan.kind(node) != NodeKind::shuffle_join;
-  blame_join(tasks, holdup, node, is_broadcast ? parse_join(plan[node]).build_side.value_or(larger) : larger, culprit);
-  return culprit;
+  blame_join(tasks, holdup, node, is_broadcast ? read_join(plan, node).build_side.value_or(larger) : larger, site);
+  return site;
 }
 
 NodeId node_of_kind(const RunStage& stage, NodeKind kind) {
@@ -112,7 +111,7 @@ NodeId node_of_kind(const RunStage& stage, NodeKind kind) {
   return found == stage.nodes().end() ? no_node : *found;
 }
 
-Culprit blame_rdd(const StageTasks& tasks) {
+SkewSite blame_rdd(const StageTasks& tasks) {
   if (!tasks.reads_shuffle) return {.operator_name = "scan"};
   for (const Rdd& rdd : tasks.stage.main->rdds) {
     const std::string_view scope = rdd.scope.view();
@@ -138,7 +137,7 @@ ShuffleInput shuffle_input(const StageTasks& tasks, NodeId exchange) {
   const RunStage& stage = tasks.stage;
   const PlanIndex& plan = *stage.plan;
   ShuffleInput input{.exchange = exchange,
-                     .partitioning = parse_partitioning(plan[exchange]),
+                     .partitioning = read_partitioning(plan[exchange]),
                      .writer = Run::writer_of(stage, exchange),
                      .rows = amounts_of(tasks.partitions, stage, exchange, SqlMetric::shuffle_records_read),
                      .bytes = amounts_of(tasks.partitions, stage, exchange, SqlMetric::shuffle_bytes_read)};
@@ -152,7 +151,7 @@ ShuffleInput shuffle_input(const StageTasks& tasks, NodeId exchange) {
   return input;
 }
 
-Culprit find_culprit(const StageTasks& tasks, const Holdup& holdup) {
+SkewSite find_skew_site(const StageTasks& tasks, const Holdup& holdup) {
   const RunStage& stage = tasks.stage;
   if (stage.plan == nullptr) return blame_rdd(tasks);
   const PlanIndex& plan = *stage.plan;

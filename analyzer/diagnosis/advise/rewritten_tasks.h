@@ -1,7 +1,7 @@
 // The tasks that each kind of fix would leave, from the stage's fixed cost and cost per row.
 #pragma once
 
-#include "analyzer/diagnosis/fixes/skew_case.h"
+#include "analyzer/diagnosis/advise/skew_case.h"
 
 namespace skewscope {
 
@@ -21,11 +21,10 @@ Rewrite split_into(const SkewCase& skew, double pieces);
 // As split_into, and the other tasks are merged as AQE would.
 Rewrite split_and_coalesced(const SkewCase& skew, double pieces, double target_bytes);
 
-struct SaltCount {
-  std::int64_t salts = 0;
-  std::string reason;  // a sentence
-};
+// All the stage's work, in this many equal tasks.
+Rewrite shared_among(const SkewCase& skew, double tasks);
 
-SaltCount salts_for(const SkewCase& skew);
+// 1 when there is nothing to spread, or nowhere to spread it.
+std::int64_t salts_for(const SkewCase& skew);
 
 }  // namespace skewscope
