@@ -56,7 +56,8 @@ def salted_join(service: str, pipeline: str, table: str, large: DataFrame, small
     is_hot = reduce(operator.or_, (is_key(hot["key"]) for hot in found[0]["hotKeys"]))
     salts = found[0]["saltCount"]
     # From the row itself and not from rand(), so that a retried task salts its rows as before.
-    salt = F.expr(f"pmod(xxhash64(*), {salts})").cast("int")
-    spread = large.withColumn("_salt", F.when(is_hot, salt).otherwise(0))
-    copied = small.withColumn("_salt", F.explode(F.sequence(F.lit(0), F.when(is_hot, salts - 1).otherwise(0))))
-    return spread.join(copied, [*columns, "_salt"], how).drop("_salt")
+    # As text, since a map cannot be hashed.
+    salt = F.expr(f"pmod(hash(CAST(struct(*) AS STRING)), {salts})")
+    spread = large.withColumn("_skew_salt", F.when(is_hot, salt).otherwise(0))
+    copied = small.withColumn("_skew_salt", F.explode(F.sequence(F.lit(0), F.when(is_hot, salts - 1).otherwise(0))))
+    return spread.join(copied, [*columns, "_skew_salt"], how).drop("_skew_salt")

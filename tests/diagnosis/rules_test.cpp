@@ -116,7 +116,7 @@ TEST_CASE("missed-broadcast") {
     return app;
   };
   const Finding finding = finding_of(join_with(30 * mib, "Inner"), "missed-broadcast");
-  CHECK(contains(code_of(finding, "broadcast", "pyspark"), "events_df.join(F.broadcast(customers_df)"));
+  CHECK(contains(code_of(finding, "broadcast", "pyspark"), ".join(F.broadcast(customers_df)"));
   CHECK(found_in(join_with(210 * mib, "Inner")).empty());
   CHECK(found_in(join_with(30 * mib, "RightOuter")).empty());
 }

@@ -42,8 +42,10 @@ Read read_bytes(std::string bytes, const ReadOptions& options) {
 }
 
 std::filesystem::path path_of_run(const std::string& name) {
-  const std::filesystem::path labelled = fixture("labelled/" + name + ".zstd");
-  return std::filesystem::exists(labelled) ? labelled : fixture("recorded/" + name + ".zstd");
+  for (const char* folder : {"labelled/", "field/"}) {
+    if (auto path = fixture(folder + name + ".zstd"); std::filesystem::exists(path)) return path;
+  }
+  return fixture("recorded/" + name + ".zstd");
 }
 
 const Application& load_run(const std::string& name) {

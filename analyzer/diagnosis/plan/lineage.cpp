@@ -11,8 +11,12 @@
 namespace skewscope {
 namespace {
 
+// By its name too, since a literal can look like a reference. The name may be in the case in which the job wrote it.
 bool mentions_column(const PlanNode& node, const Expression& column) {
-  return find_id(node.text, column.id) != std::string::npos;
+  const std::size_t hash = find_id(node.text, column.id);
+  if (hash == std::string::npos || hash < column.name.size()) return false;
+  const std::string_view name = std::string_view(node.text).substr(hash - column.name.size(), column.name.size());
+  return name == column.name || lower_case(name) == lower_case(column.name);
 }
 
 bool has_temporary_name(std::string_view name) {
@@ -46,7 +50,7 @@ Expr defined_by(const PlanIndex& plan, NodeId node, const Expression& column) {
   // "BatchEvalPython [clean(url#13)#45], [pythonUDF0#96]"
   if (kind == NodeKind::row_function && column.name.starts_with("pythonUDF"))
     return unknown_expression(after(text.substr(0, text.rfind("], [")), "["), plan.names());
-  if (!contains(text, " AS " + std::string(column.text))) return nullptr;
+  if (!contains(text, " AS ")) return nullptr;
   if (kind == NodeKind::window) {
     for (const WindowCall& call : read_window(plan, node).calls) {
       if (call.column->id == column.id) return call.function;

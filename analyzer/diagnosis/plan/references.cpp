@@ -55,6 +55,17 @@ std::size_t start_of_name(std::string_view gap) {
   return gap.substr(start).starts_with('-') ? start + 1 : start;
 }
 
+// A literal may spell " AS " before the real one, and a name that Spark made up may hold one in brackets.
+std::string_view last_alias_in(std::string_view text) {
+  constexpr std::string_view marker = " AS ";
+  int depth = 0;
+  for (std::size_t at = text.size(); at-- > 0;) {
+    depth += static_cast<int>(text[at] == ')') - static_cast<int>(text[at] == '(');
+    if (depth <= 0 && text.substr(at).starts_with(marker)) return text.substr(at + marker.size());
+  }
+  return text;
+}
+
 }  // namespace
 
 bool is_word_letter(char letter) {
@@ -104,7 +115,7 @@ void ColumnNames::learn_aliases(std::string_view text) {
     const std::size_t start = at + marker.size();
     const auto found = next_id(text, start);
     if (!found) return;
-    learn(found->id, text.substr(start, found->start - start));
+    learn(found->id, last_alias_in(text.substr(start, found->start - start)));
     at = text.find(marker, found->end);
   }
 }

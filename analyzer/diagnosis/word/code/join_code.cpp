@@ -96,19 +96,22 @@ Snippets salted_join_code(const CodeTarget& target, NodeId join, Side hot_side, 
 Snippets distinct_keys_code(const CodeTarget& target, NodeId join) {
   JoinScript code(target, join, Side::right);
   Script& script = code.script();
+  const Frame left = code.other().rows();
+  if (code.has_keys_of_one_name()) {
+    Sqls columns = key_paths(target.plan, code.big().node(), code.step().keys(Side::right));
+    std::ranges::transform(columns, columns.begin(), sql_name);
+    const Frame result = code.join(script.step("distinct_keys", code.big().rows().distinct(columns)), left);
+    return std::move(code).finish(result);
+  }
   Sqls keys = code.big_keys();
   Sqls tests = code.other_keys("l");
   for (std::size_t at = 0; at < keys.size(); ++at) {
-    const std::string name = code.is_by_names()
-                                 ? key_paths(target.plan, code.big().node(), code.step().keys(Side::right)).at(at)
-                                 : script.helper(fmt::format("key_{}", at + 1));
-    keys[at] = NamedSql{keys[at], name}.aliased();
-    tests[at] += fmt::format(" {} r.{}", code.equals(at), sql_name(name));
+    const std::string name = script.helper(fmt::format("key_{}", at + 1));
+    keys[at] += " AS " + name;
+    tests[at] += fmt::format(" {} r.{}", code.equals(at), name);
   }
-  const Frame distinct = script.step("distinct_keys", code.big().rows().distinct(keys));
-  const Frame left = code.other().rows();
   const Frame result =
-      code.is_by_names() ? code.join(distinct, left) : left.join(distinct, {code.step().type, {}, tests});
+      left.join(script.step("distinct_keys", code.big().rows().distinct(keys)), {code.step().type, {}, tests});
   return std::move(code).finish(result);
 }
 

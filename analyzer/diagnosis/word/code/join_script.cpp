@@ -13,14 +13,17 @@ namespace {
 
 constexpr std::array both_sides_of_join = {Side::left, Side::right};
 
-// The column that a key is, looking through the widening that Spark would add again by itself.
+// The column that a key is, cast or not.
 Expr plain_column(const PlanIndex& plan, NodeId input, const Expr& key) {
   Expr written = as_written(plan, input, key);
-  if (written->is("cast(") || written->is("ansi_cast(")) {
-    const int own_rank = integer_rank(type_of(*written->operands.front()));
-    if (own_rank > 0 && own_rank < integer_rank(type_of(*written))) written = written->operands.front();
-  }
+  if (written->is("cast(") || written->is("ansi_cast(")) written = written->operands.front();
   return written->is_column() ? written : nullptr;
+}
+
+// Whether Spark would compare the bare column in the same way: it widens integers by itself.
+bool needs_no_cast(const Expression& column, const Expression& key) {
+  return key.is_column() ||
+         (integer_rank(type_of(column)) > 0 && integer_rank(type_of(column)) < integer_rank(type_of(key)));
 }
 
 std::string_view alias_of(Side side) { return name_in(side_aliases, side); }
@@ -92,6 +95,7 @@ JoinScript::Shape JoinScript::find_shape() const {
   const Side kept = kept_side(step_.type);
   bool keys_lead = true;
   bool is_plain = !step_.condition;
+  bool is_uncast = true;
   for (std::size_t at = 0; at < step_.keys(kept).size(); ++at) {
     const auto column_on = [&](Side side) {
       return plain_column(plan, input(side).node(), step_.keys(side)[at].value);
@@ -102,6 +106,8 @@ JoinScript::Shape JoinScript::find_shape() const {
         !input(opposite(kept)).sql(twin, {}))
       return Shape::both_sides;
     is_plain &= !step_.keys(kept)[at].null_safe;
+    is_uncast &=
+        needs_no_cast(*own, *step_.keys(kept)[at].value) && needs_no_cast(*twin, *step_.keys(opposite(kept))[at].value);
     if (step_.type == JoinType::full) {
       const std::size_t merged = count_in(later, fmt::format("coalesce({}, {})", step_.keys(kept)[at].value->text,
                                                              step_.keys(Side::right)[at].value->text));
@@ -114,8 +120,9 @@ JoinScript::Shape JoinScript::find_shape() const {
         std::ranges::find(outputs.items, own->id, [](const Output& output) { return output.column->id; });
     keys_lead &= place == outputs.items.end() ? outputs.is_whole : std::cmp_equal(place - outputs.items.begin(), at);
   }
-  if (is_plain && keys_lead) return Shape::by_names;
-  return is_lookup(step_.type) ? Shape::both_sides : Shape::one_side;
+  if (is_plain && keys_lead && is_uncast) return Shape::by_names;
+  if (is_plain && keys_lead && big().column_names() && other().column_names()) return Shape::keys_first;
+  return is_lookup(step_.type) || step_.type == JoinType::full ? Shape::both_sides : Shape::one_side;
 }
 
 Sqls JoinScript::tests() {
@@ -131,7 +138,8 @@ Sqls JoinScript::tests() {
       if (provides(plan, input(side).node(), read)) return input(side).column_sql(read, alias_of(side));
     }
     // Without an alias Spark finds the side itself, or fails if both have the name.
-    return big().column_sql(read, {});
+    const auto sql = big().column_sql(read, {});
+    return sql ? sql : other().column_sql(read, {});
   };
   for (const Expr& test : conjuncts_of(step_.condition)) {
     const auto sql = sql_of(*as_written(plan, node_, test), script_.target().dialect, column, "boolean");
@@ -140,19 +148,35 @@ Sqls JoinScript::tests() {
   return all;
 }
 
+Sqls JoinScript::merged_keys() const {
+  const Side kept = kept_side(step_.type);
+  const Sqls left = keys(Side::left, alias_of(Side::left));
+  const Sqls right = keys(Side::right, alias_of(Side::right));
+  Sqls merged;
+  for (std::size_t at = 0; at < left.size(); ++at) {
+    const std::string name =
+        sql_name(plain_column(script_.plan(), input(kept).node(), step_.keys(kept)[at].value)->name);
+    if (is_by_names()) merged.push_back(name);
+    else if (step_.type == JoinType::full)
+      merged.push_back(fmt::format("coalesce({}, {}) AS {}", left[at], right[at], name));
+    else merged.push_back(fmt::format("{}.{}", alias_of(kept), name));
+  }
+  return merged;
+}
+
 std::optional<Sqls> JoinScript::result_columns() const {
   std::vector<std::string> key_names;
   for (const Key& key : step_.keys(Side::left).items) {
     if (shape_ != Shape::both_sides)
       key_names.emplace_back(plain_column(script_.plan(), input(Side::left).node(), key.value)->name);
   }
-  Sqls columns;
-  if (is_by_names()) std::ranges::transform(key_names, std::back_inserter(columns), sql_name);
+  const bool keys_lead = is_by_names() || shape_ == Shape::keys_first;
+  Sqls columns = keys_lead ? merged_keys() : Sqls();
   for (const Side side : both_sides_of_join) {
     if (side == Side::right && is_lookup(step_.type)) break;
     const auto names = input(side).column_names();
     if (!names) return std::nullopt;
-    const bool loses_keys = is_by_names() || side != kept_side(step_.type);
+    const bool loses_keys = keys_lead || side != kept_side(step_.type);
     for (const std::string& name : *names) {
       if (!loses_keys || std::ranges::count(key_names, lower_case(name), lower_case) == 0)
         columns.push_back(fmt::format("{}.{}", alias_of(side), sql_name(name)));
@@ -178,6 +202,7 @@ Frame JoinScript::join(const Frame& big, const Frame& other, const JoinChanges& 
     if (!is_by_names() && !is_lookup(on.type)) dropped.helpers.push_back(other_salt());
   }
   const Frame joined = big_side_ == Side::left ? big.join(other, on) : other.join(big, on);
+  if (shape_ == Shape::keys_first) return joined.where(changes.filter).select(*result_columns());
   return script_.without(joined.where(changes.filter), dropped, result_columns());
 }
 

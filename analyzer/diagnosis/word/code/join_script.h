@@ -29,6 +29,7 @@ class JoinScript {
   Sqls big_keys(std::string_view alias = {}) const { return keys(big_side_, alias); }
   Sqls other_keys(std::string_view alias = {}) const { return keys(opposite(big_side_), alias); }
   std::string_view equals(std::size_t key) const { return step_.keys(Side::left)[key].null_safe ? "<=>" : "="; }
+  bool has_keys_of_one_name() const { return shape_ != Shape::both_sides; }
   bool is_by_names() const { return shape_ == Shape::by_names; }
 
   std::string big_salt() const { return script_.helper("salt"); }
@@ -43,14 +44,16 @@ class JoinScript {
   // How the keys stand in the result, where both sides give them one name.
   enum class Shape : std::uint8_t {
     both_sides,
-    by_names,  // once and first, as after USING
-    one_side,  // once, where that side has them
+    by_names,    // once and first, as after USING
+    keys_first,  // the same, but with a cast that USING might not make
+    one_side,    // once, where that side has them
   };
 
   const StepInput& input(Side side) const { return *inputs_.at(static_cast<std::size_t>(side)); }
   Sqls keys(Side side, std::string_view alias) const;
   Shape find_shape() const;
   Sqls tests();
+  Sqls merged_keys() const;
   std::optional<Sqls> result_columns() const;
 
   Script script_;

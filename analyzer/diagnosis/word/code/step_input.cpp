@@ -122,9 +122,7 @@ StepInput::StepInput(Script& script, NodeId node, const InputUse& use) : script_
   list_columns();
   const std::string variable = script.variable_for(table_of(plan, node, use.keys));
   if (const auto table = read_from_table(use)) {
-    script.comment(fmt::format(
-        "{}: the rows that {}, with the columns that this query uses. Your own DataFrame of them serves too.", variable,
-        use.role));
+    script.comment(fmt::format("{}: the rows that {}. Your own DataFrame of them serves too.", variable, use.role));
     rows_ = script.step(variable, *table);
     return;
   }
@@ -239,7 +237,9 @@ std::optional<std::string> StepInput::column_sql(const Expression& column, std::
   const auto is_namesake = [&](const Expr& other) {
     return other->id != column.id && lower_case(other->name) == lower_case(column.name);
   };
-  if (is_temporary(script_->plan(), node_, column) || std::ranges::any_of(columns_, is_namesake)) return std::nullopt;
+  // A literal such as 'gate#4' reads as a column that the step does not have.
+  const bool is_absent = lists_all_ && std::ranges::none_of(columns_, [&](const Expr& own) { return own->id == column.id && lower_case(own->name) == lower_case(column.name); });
+  if (is_absent || is_temporary(script_->plan(), node_, column) || std::ranges::any_of(columns_, is_namesake)) return std::nullopt;
   return alias.empty() ? sql_name(column.name) : fmt::format("{}.{}", alias, sql_name(column.name));
 }
 
