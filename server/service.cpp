@@ -84,7 +84,7 @@ struct Service::Parts {
     add_alert_routes(router, database, alerts);
     add_census_routes(router, library, alerts);
     add_application_routes(router, library);
-    add_history_routes(run_routes);
+    add_spark_routes(run_routes);
     add_openapi_route(router);
     add_web_routes(router, run_routes);
     add_metrics_routes(router, database, watches);

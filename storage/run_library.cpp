@@ -34,7 +34,7 @@ RunLibrary::RunLibrary(Database& database, Thresholds thresholds, PipelineNaming
     : database_(database),
       thresholds_(std::move(thresholds)),
       naming_(std::move(naming)),
-      fingerprint_(fmt::format("{};{};{}", thresholds_.fingerprint(), outline_revision, naming_.fingerprint())),
+      fingerprint_(fmt::format("{};{}", thresholds_.fingerprint(), naming_.fingerprint())),
       cache_(cache_bytes) {
   if (database_.read(is_redaction_current)) return;
   const std::vector<std::int64_t> run_ids = database_.read(all_run_ids);

@@ -47,6 +47,7 @@ struct WhatIf {
   std::int64_t slots = 0;
   std::int64_t executors = 0;
   std::int64_t duration_ms = 0;
+  bool as_run = false;
 };
 
 // So much of a run without a warning was not work that the run cannot be called healthy.

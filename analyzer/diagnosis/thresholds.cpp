@@ -5,14 +5,12 @@
 #include <toml++/toml.h>
 #include <algorithm>
 
+#include "analyzer/analysis_revision.h"
 #include "analyzer/diagnosis/rule.h"
 #include "analyzer/error.h"
 
 namespace skewscope {
 namespace {
-
-// Raise it with any change to a rule, so that stored findings are made again.
-constexpr int rules_revision = 1;
 
 const RuleOption* find_option(const Rule& rule, std::string_view name) {
   const auto found = std::ranges::find(rule.options, name, &RuleOption::name);
@@ -118,7 +116,7 @@ double Thresholds::get(std::string_view rule, std::string_view option) const {
 }
 
 std::string Thresholds::fingerprint() const {
-  std::string text = fmt::format("{};off={}", rules_revision, fmt::join(disabled_, ","));
+  std::string text = fmt::format("{};off={}", analysis_revision(), fmt::join(disabled_, ","));
   for (const auto& [key, value] : overrides_) text += fmt::format(";{}={}", key, value);
   return text;
 }

@@ -17,6 +17,14 @@ constexpr double unavoidable_idle_ms = 10'000;
 // Ten minutes matter in a run of any length.
 constexpr double always_large_idle_ms = 600'000;
 
+// The time of the jobs that are gone counts as the driver's.
+bool lacks_jobs(const Application& app) {
+  return std::ranges::any_of(app.damage, [](const Damage& damage) {
+    return damage.kind == DamageKind::missing_part || damage.kind == DamageKind::compacted ||
+           damage.kind == DamageKind::earlier_jobs_dropped;
+  });
+}
+
 std::string unexplained_phrase(const TimeAccount& account, TimeKind kind) {
   if (kind != TimeKind::driver) return std::string(words_for(kind).phrase);
   const auto phase = static_cast<DriverPhase>(std::ranges::max_element(account.driver.ms) - account.driver.ms.begin());
@@ -50,6 +58,7 @@ std::string verdict_of(const Run& run, const Analysis& analysis) {
       counted(real(run.stages().size()), "stage"), analysis.outcome == RunOutcome::incomplete ? " so far" : "",
       analysis.findings.empty() ? "" : fmt::format(" ({})", counted(real(analysis.findings.size()), "note")));
   if (!analysis.unexplained) return went.empty() ? checked + "." : fmt::format("{}. {}", checked, went);
+  if (lacks_jobs(run.app())) return checked + ", but the log lacks a part of the run.";
   const TimeKind largest = analysis.unexplained->largest;
   return fmt::format("{}, but only {} of its {} was work: {} went to {}.", checked,
                      human_share(account.kinds[TimeKind::work] / account.kinds.total()),

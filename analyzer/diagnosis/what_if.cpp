@@ -37,7 +37,7 @@ std::vector<WhatIf> what_if_executors(const Run& run) {
     const double wanted = scale == 1 ? slots : std::ceil(scale * slots / step) * step;
     if (scale != 1 && wanted == slots) continue;
     rows.push_back({rounded(wanted), is_local ? 1 : rounded(wanted / step),
-                    rounded(scale == 1 ? run.duration_ms() : replay.duration_ms(wanted))});
+                    rounded(scale == 1 ? run.duration_ms() : replay.duration_ms(wanted)), scale == 1});
   }
   return rows;
 }

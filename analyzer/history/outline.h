@@ -5,9 +5,6 @@
 
 namespace skewscope {
 
-// Raise it with any change to outlines, dashboards' rows or pipelines' names, so that the stored ones are made again.
-constexpr int outline_revision = 2;
-
 // The stages of a run that do the same thing. Stage ids shift from run to run; operator, tables and keys do not.
 struct Step {
   std::string key;  // the label without dates and counters

@@ -182,6 +182,7 @@ void write_what_if(JsonWriter& json, const Analysis& analysis) {
     json.field("slots", what_if.slots);
     json.field("executors", what_if.executors);
     json.field("durationMs", what_if.duration_ms);
+    json.field("asRun", what_if.as_run);
   });
 }
 

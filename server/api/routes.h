@@ -25,7 +25,7 @@ void add_census_routes(Router& router, RunLibrary& library, const Alerts& alerts
 void add_application_routes(Router& router, RunLibrary& library);
 
 // The History Server's jobs, stages, executors, environment and SQL.
-void add_history_routes(RunRoutes& runs);
+void add_spark_routes(RunRoutes& runs);
 
 // The OpenAPI document of all these.
 void add_openapi_route(Router& router);

@@ -51,6 +51,21 @@ const stage = named("ReportedStage", {
   taskSummary: orNull(taskSummary),
 });
 
+export const timeKind = oneOf("driver", "executor-wait", "queued", "few-tasks", "tail", "wasted", "work");
+export const timePart = oneOf(
+  ...["start-up", "planning", "commit", "between-actions"],
+  ...["cpu", "python", "gc", "shuffle", "spill", "waiting", "overhead", "unknown"],
+);
+const spent = { ...each(text, "label meaning"), ms: whole };
+const coreTime = { coreHours: real, cost: told(orNull(real), "Null unless the settings give a price") };
+const spender = named("Spender", {
+  label: text,
+  ...each(orNull(whole), "queryId stageId planNode"),
+  withUntimed: told(flag, "The operator stands for those of its stage that Spark does not time"),
+  ms: told(whole, "Its part of the time account"),
+  ...coreTime,
+});
+
 export const report = named("Report", {
   ...runName,
   ...each(text, "user sparkVersion verdict"),
@@ -58,9 +73,18 @@ export const report = named("Report", {
   ...each(whole, "durationMs recoverableMs"),
   completed: flag,
   outcome,
+  timeAccount: told(
+    listOf(object({ kind: timeKind, ...spent, parts: listOf(object({ part: timePart, ...spent })) })),
+    "Adds up to durationMs",
+  ),
+  unexplainedMs: told(whole, "In a run without a warning, the time that was not work, if that is much of it"),
+  ...coreTime,
+  usedCoreHours: real,
+  currency: orNull(text),
+  mostTime: object(each(listOf(spender), "queries stages operators")),
   findings: told(listOf(finding), "The most valuable first"),
   checked: told(listOf(text), "The rules that ran"),
-  whatIf: listOf(object(each(whole, "slots executors durationMs"))),
+  whatIf: listOf(object({ ...each(whole, "slots executors durationMs"), asRun: flag })),
   notReported: told(listOf(text), "Metrics that the log lacks. Spark's own fields show 0 for them"),
   warnings: listOf(object({ ...each(text, "kind message"), count: whole })),
   skewSettings: listOf(object({ ...each(text, "key value"), isDefault: flag })),

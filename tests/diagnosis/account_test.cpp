@@ -190,6 +190,9 @@ TEST_CASE("a run without a warning says where its time went, and is not cleared 
   CHECK(idle.verdict.ends_with(
       "but only 4% of its 1 min 40 s was work: 1 min 36 s went to the driver, above all to time between actions."));
   CHECK(idle.unexplained.value_or(UnexplainedTime()).ms == 96'000);
+
+  notebook.damage = {{DamageKind::compacted, 1, ""}};
+  CHECK(analyze(notebook).verdict.ends_with("but the log lacks a part of the run."));
 }
 
 }  // namespace skewscope::test

@@ -8,7 +8,7 @@
 
 #include "analyzer/eventlog/bytes/unwrap.h"
 #include "analyzer/model/text.h"
-#include "tests/history_api/served_runs.h"
+#include "tests/spark_api/served_runs.h"
 #include "tests/support/logs.h"
 #include "tests/support/memory_source.h"
 

@@ -5,11 +5,11 @@
 
 #include "analyzer/error.h"
 #include "analyzer/report/json_report.h"
-#include "server/api/history/fields.h"
-#include "server/api/history/parameters.h"
-#include "server/api/history/resources.h"
+#include "server/api/spark/fields.h"
+#include "server/api/spark/parameters.h"
+#include "server/api/spark/resources.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 namespace {
 
 enum class TaskOrder : std::uint8_t { id, increasing_run_time, decreasing_run_time };
@@ -81,4 +81,4 @@ Response list_tasks(const Request& request, const Application& app) {
   });
 }
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

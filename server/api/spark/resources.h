@@ -4,7 +4,7 @@
 #include "analyzer/model/application.h"
 #include "server/http/message.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 
 Response list_jobs(const Request& request, const Application& app);
 Response get_job(const Request& request, const Application& app);
@@ -23,4 +23,4 @@ Response get_environment(const Request& request, const Application& app);
 Response list_queries(const Request& request, const Application& app);
 Response get_query(const Request& request, const Application& app);
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "server/api/history/fields.h"
-#include "server/api/history/resources.h"
+#include "server/api/spark/fields.h"
+#include "server/api/spark/resources.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 namespace {
 
 void write_executor_fields(JsonWriter& json, const Executor& executor, const Application& app) {
@@ -94,4 +94,4 @@ Response get_environment(const Request& /*request*/, const Application& app) {
   });
 }
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

@@ -1,11 +1,11 @@
-#include "server/api/history/plan_graph.h"
+#include "server/api/spark/plan_graph.h"
 
 #include <ranges>
 #include <tuple>
 
 #include "analyzer/model/text.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 namespace {
 
 // Gives equal numbers to equal subtrees, which is how Spark finds what a plan reuses.
@@ -105,4 +105,4 @@ class GraphBuilder {
 
 PlanGraph graph_of(const Plan& plan) { return GraphBuilder(plan).build(); }
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

@@ -1,4 +1,4 @@
-#include "server/api/history/parameters.h"
+#include "server/api/spark/parameters.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "analyzer/model/tasks.h"
 #include "server/text.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 namespace {
 
 // Spark's web framework answers 404 for a parameter that it cannot convert.
@@ -71,4 +71,4 @@ Window window_parameters(const Request& request, std::size_t item_count) {
   });
 }
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

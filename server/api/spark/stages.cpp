@@ -6,12 +6,12 @@
 
 #include "analyzer/error.h"
 #include "analyzer/report/json_report.h"
-#include "server/api/history/executor_shares.h"
-#include "server/api/history/fields.h"
-#include "server/api/history/parameters.h"
-#include "server/api/history/resources.h"
+#include "server/api/spark/executor_shares.h"
+#include "server/api/spark/fields.h"
+#include "server/api/spark/parameters.h"
+#include "server/api/spark/resources.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 namespace {
 
 struct StageExtras {
@@ -158,4 +158,4 @@ Response get_stage_attempt(const Request& request, const Application& app) {
   return json_object_response([&](JsonWriter& json) { write_stage_data(json, app, *stage, extras); });
 }
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

@@ -4,7 +4,7 @@
 #include "analyzer/model/application.h"
 #include "server/http/message.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 
 // A reply is made in memory, and a task takes a kilobyte of it. The History Server keeps 100,000 of a stage.
 constexpr std::int64_t max_tasks_in_reply = 500'000;
@@ -37,4 +37,4 @@ StageKey stage_in_path(const Request& request);
 // How many different task indices succeeded in these attempts of one stage.
 std::int64_t completed_indices(std::span<const StageAttempt* const> attempts);
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

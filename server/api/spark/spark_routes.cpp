@@ -1,24 +1,24 @@
-#include "server/api/history/resources.h"
 #include "server/api/routes.h"
+#include "server/api/spark/resources.h"
 
 namespace skewscope {
 
-void add_history_routes(RunRoutes& runs) {
+void add_spark_routes(RunRoutes& runs) {
   const auto serve = [&](const std::string& suffix, Response (*resource)(const Request&, const Application&)) {
     runs.get(suffix, [resource](const Request& request, const LoadedRun& run) { return resource(request, run.app); });
   };
-  serve("/jobs", history::list_jobs);
-  serve("/jobs/{job}", history::get_job);
-  serve("/stages", history::list_stages);
-  serve("/stages/{stage}", history::list_stage_attempts);
-  serve("/stages/{stage}/{stageAttempt}", history::get_stage_attempt);
-  serve("/stages/{stage}/{stageAttempt}/taskSummary", history::get_task_summary);
-  serve("/stages/{stage}/{stageAttempt}/taskList", history::list_tasks);
-  serve("/executors", history::list_active_executors);
-  serve("/allexecutors", history::list_all_executors);
-  serve("/environment", history::get_environment);
-  serve("/sql", history::list_queries);
-  serve("/sql/{execution}", history::get_query);
+  serve("/jobs", spark_api::list_jobs);
+  serve("/jobs/{job}", spark_api::get_job);
+  serve("/stages", spark_api::list_stages);
+  serve("/stages/{stage}", spark_api::list_stage_attempts);
+  serve("/stages/{stage}/{stageAttempt}", spark_api::get_stage_attempt);
+  serve("/stages/{stage}/{stageAttempt}/taskSummary", spark_api::get_task_summary);
+  serve("/stages/{stage}/{stageAttempt}/taskList", spark_api::list_tasks);
+  serve("/executors", spark_api::list_active_executors);
+  serve("/allexecutors", spark_api::list_all_executors);
+  serve("/environment", spark_api::get_environment);
+  serve("/sql", spark_api::list_queries);
+  serve("/sql/{execution}", spark_api::get_query);
 
   const auto leave_out = [&](const std::string& suffix, const char* reason) {
     runs.get(suffix, [reason](const Request&, const LoadedRun&) { return error_response(501, reason); });

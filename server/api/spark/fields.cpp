@@ -1,4 +1,4 @@
-#include "server/api/history/fields.h"
+#include "server/api/spark/fields.h"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,7 @@
 #include "analyzer/report/json_report.h"
 #include "server/time_text.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 namespace {
 
 std::string error_message_of(const TaskFailure& failure) {
@@ -102,4 +102,4 @@ std::int64_t completed_indices(std::span<const StageAttempt* const> attempts) {
   return std::ranges::unique(indices).begin() - indices.begin();
 }
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

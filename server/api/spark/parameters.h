@@ -5,7 +5,7 @@
 
 #include "server/http/message.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 
 // The values of a parameter that may repeat, such as status=running&status=failed. None means all.
 class StatusFilter {
@@ -42,4 +42,4 @@ struct Window {
 // What `offset` and `length` select of so many items.
 Window window_parameters(const Request& request, std::size_t item_count);
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

@@ -4,10 +4,10 @@
 #include "analyzer/model/application.h"
 #include "analyzer/report/json_writer.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 
 // Each writes one field of a stage.
 void write_executor_summary(JsonWriter& json, const Application& app, const TaskTable& tasks);
 void write_executor_distributions(JsonWriter& json, const TaskTable& tasks, std::span<const double> quantiles);
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

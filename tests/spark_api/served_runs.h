@@ -8,7 +8,7 @@ namespace skewscope::test {
 
 class ServedRuns {
  public:
-  ServedRuns() { add_history_routes(runs_); }
+  ServedRuns() { add_spark_routes(runs_); }
 
   // Gives the path under which the run is served.
   std::string store(const Application& app) {

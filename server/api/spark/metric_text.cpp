@@ -1,11 +1,11 @@
-#include "server/api/history/metric_text.h"
+#include "server/api/spark/metric_text.h"
 
 #include <fmt/core.h>
 
 #include <array>
 #include <cmath>
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 namespace {
 
 // Java rounds a tie up, where C rounds it to even.
@@ -74,4 +74,4 @@ std::string metric_text(const SqlMetricValue& value, std::string_view metric_typ
                                   : fmt::format("total {}\n{} {}", legend, text_of(value.total), spread);
 }
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

@@ -3,7 +3,7 @@
 
 #include "analyzer/model/query.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 
 struct PlanGraph {
   struct Vertex {
@@ -22,4 +22,4 @@ struct PlanGraph {
 
 PlanGraph graph_of(const Plan& plan);
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

@@ -2,11 +2,11 @@
 #include <doctest/doctest.h>
 
 #include "analyzer/model/text.h"
-#include "server/api/history/fields.h"
-#include "server/api/history/metric_text.h"
-#include "server/api/history/plan_graph.h"
-#include "server/api/history/resources.h"
-#include "tests/history_api/served_runs.h"
+#include "server/api/spark/fields.h"
+#include "server/api/spark/metric_text.h"
+#include "server/api/spark/plan_graph.h"
+#include "server/api/spark/resources.h"
+#include "tests/spark_api/served_runs.h"
 #include "tests/support/logs.h"
 
 namespace skewscope::test {
@@ -23,7 +23,7 @@ Plan plan_of(const std::vector<std::pair<std::string, NodeId>>& nodes) {
 }
 
 std::string drawing_of(const Plan& plan) {
-  const history::PlanGraph graph = history::graph_of(plan);
+  const spark_api::PlanGraph graph = spark_api::graph_of(plan);
   std::string text;
   for (const auto& edge : graph.edges) {
     text += std::to_string(edge.from) + " " + plan[graph.vertices[edge.from].node].name + " > " +
@@ -101,15 +101,15 @@ TEST_CASE("speculative tasks are summed up") {
 }
 
 TEST_CASE("no task is evicted, but one reply holds only so many") {
-  const Application app = run_with_tasks(history::max_tasks_in_reply + 1);
+  const Application app = run_with_tasks(spark_api::max_tasks_in_reply + 1);
   const auto request_for = [](const std::string& query) {
     Request request = Request::parse("GET", "/?" + query);
     request.path_parameters = {{"stage", "0"}, {"stageAttempt", "0"}};
     return request;
   };
-  CHECK(history::list_tasks(request_for("offset=500000"), app).body.starts_with(R"([{"taskId":500000,)"));
-  CHECK_THROWS_WITH(history::list_tasks(request_for("length=999999"), app), doctest::Contains("at most 500000"));
-  CHECK_THROWS_WITH(history::get_stage_attempt(request_for(""), app), doctest::Contains("would list 500001 tasks"));
+  CHECK(spark_api::list_tasks(request_for("offset=500000"), app).body.starts_with(R"([{"taskId":500000,)"));
+  CHECK_THROWS_WITH(spark_api::list_tasks(request_for("length=999999"), app), doctest::Contains("at most 500000"));
+  CHECK_THROWS_WITH(spark_api::get_stage_attempt(request_for(""), app), doctest::Contains("would list 500001 tasks"));
 }
 
 TEST_CASE("a running query is timed to the end of its log") {
@@ -143,7 +143,7 @@ TEST_CASE("a deep plan is stored and served") {
 
 TEST_CASE("metric values are worded as Spark words them") {
   const auto one = [](std::int64_t value, std::string_view type) {
-    return history::metric_text({.total = value, .count = 1}, type);
+    return spark_api::metric_text({.total = value, .count = 1}, type);
   };
   CHECK(one(1'234'567, "sum") == "1,234,567");
   CHECK(one(2047, "size") == "2047.0 B");

@@ -1,8 +1,8 @@
-#include "server/api/history/executor_shares.h"
+#include "server/api/spark/executor_shares.h"
 
 #include "analyzer/stats/percentiles.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 namespace {
 
 // The sum of a metric, or the count of tasks with a status.
@@ -83,4 +83,4 @@ void write_executor_distributions(JsonWriter& json, const TaskTable& tasks, std:
   });
 }
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

@@ -4,13 +4,13 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include "analyzer/error.h"
-#include "server/api/history/fields.h"
-#include "server/api/history/metric_text.h"
-#include "server/api/history/parameters.h"
-#include "server/api/history/plan_graph.h"
-#include "server/api/history/resources.h"
+#include "server/api/spark/fields.h"
+#include "server/api/spark/metric_text.h"
+#include "server/api/spark/parameters.h"
+#include "server/api/spark/plan_graph.h"
+#include "server/api/spark/resources.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 namespace {
 
 void write_node_metrics(JsonWriter& json, const Query& query, const Plan& plan, const PlanNode& node) {
@@ -90,4 +90,4 @@ Response get_query(const Request& request, const Application& app) {
   return json_object_response([&](JsonWriter& json) { write_execution_data(json, request, app, *query); });
 }
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api

@@ -6,12 +6,12 @@
 
 #include "analyzer/error.h"
 #include "analyzer/model/text.h"
-#include "server/api/history/fields.h"
-#include "server/api/history/parameters.h"
-#include "server/api/history/resources.h"
+#include "server/api/spark/fields.h"
+#include "server/api/spark/parameters.h"
+#include "server/api/spark/resources.h"
 #include "server/text.h"
 
-namespace skewscope::history {
+namespace skewscope::spark_api {
 namespace {
 
 struct JobCounters {
@@ -97,4 +97,4 @@ Response get_job(const Request& request, const Application& app) {
   return json_object_response([&](JsonWriter& json) { write_job_data(json, *job, app); });
 }
 
-}  // namespace skewscope::history
+}  // namespace skewscope::spark_api
