@@ -28,7 +28,8 @@ using AnalyzedRuns = std::vector<AnalyzedRun>;
 Document document_of(const AnalyzedRuns& runs, const AnalyzeOptions& options) {
   Document all;
   for (const auto& [app, analysis] : runs)
-    std::ranges::move(readable_report(app, analysis, {options.all, options.language}), std::back_inserter(all));
+    std::ranges::move(readable_report(app, analysis, {options.all, options.language, options.format == "text"}),
+                      std::back_inserter(all));
   return all;
 }
 

@@ -80,7 +80,7 @@ struct Service::Parts {
     add_report_routes(router, run_routes, library, alerts);
     add_rule_routes(router, settings.thresholds);
     add_pipeline_routes(router, library);
-    add_dashboard_routes(router, database);
+    add_dashboard_routes(router, database, settings.thresholds.price());
     add_alert_routes(router, database, alerts);
     add_census_routes(router, library, alerts);
     add_application_routes(router, library);

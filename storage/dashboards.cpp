@@ -63,8 +63,13 @@ std::optional<std::int64_t> remedy_id_of(const RunRow& run, const FindingRow& ro
 
 void save_dashboard_rows(Connection& db, std::int64_t run_id, const DashboardRows& rows) {
   const RunCosts& costs = rows.costs;
-  db.run("UPDATE runs SET tasks = ?, core_ms = ?, skew_ms = ?, skew_core_ms = ? WHERE run_id = ?", costs.tasks,
-         costs.core_ms, costs.skew_ms, costs.skew_core_ms, run_id);
+  const auto save = [&](auto... kinds_ms) {
+    db.run(
+        "UPDATE runs SET tasks = ?, core_ms = ?, skew_ms = ?, skew_core_ms = ?, driver_ms = ?, executor_wait_ms = ?,"
+        " queued_ms = ?, few_tasks_ms = ?, tail_ms = ?, wasted_ms = ?, work_ms = ? WHERE run_id = ?",
+        costs.tasks, costs.core_ms, costs.skew_ms, costs.skew_core_ms, rounded(kinds_ms)..., run_id);
+  };
+  std::apply(save, rows.time.ms);
   db.run("DELETE FROM findings WHERE run_id = ?", run_id);
   db.run("DELETE FROM uneven_stages WHERE run_id = ?", run_id);
   const RunRow run = *find_run(db, run_id);

@@ -14,13 +14,16 @@ constexpr std::int64_t utc_day_ms = 86'400'000;
 constexpr std::int64_t pipeline_period_ms = 16 * utc_day_ms;
 
 constexpr std::string_view searched_columns = "lower(name), lower(app_id), lower(user), lower(verdict)";
-constexpr std::array<std::string_view, 8> sum_columns = {
-    "runs", "failed_runs", "skewed_runs", "duration_ms", "recoverable_ms", "skew_ms", "core_ms", "skew_core_ms"};
+constexpr std::array<std::string_view, 15> sum_columns = {
+    "runs",      "failed_runs",  "skewed_runs",  "duration_ms", "recoverable_ms",
+    "skew_ms",   "core_ms",      "skew_core_ms", "driver_ms",   "executor_wait_ms",
+    "queued_ms", "few_tasks_ms", "tail_ms",      "wasted_ms",   "work_ms"};
 // What one row of runs adds to each of those.
 static_assert(static_cast<int>(RunOutcome::failed) == 1);
-constexpr std::array<std::string_view, 8> run_terms = {
-    "1",       "(outcome = 1)", "(skew_ms > 0)", "(end_ms - start_ms)", "recoverable_ms",
-    "skew_ms", "core_ms",       "skew_core_ms"};
+constexpr std::array<std::string_view, 15> run_terms = {
+    "1",         "(outcome = 1)", "(skew_ms > 0)", "(end_ms - start_ms)", "recoverable_ms",
+    "skew_ms",   "core_ms",       "skew_core_ms",  "driver_ms",           "executor_wait_ms",
+    "queued_ms", "few_tasks_ms",  "tail_ms",       "wasted_ms",           "work_ms"};
 
 void add_to_sums(Connection& db, std::int64_t run_id, int sign) {
   static const std::string sql = [] {
@@ -70,8 +73,11 @@ class Groups {
                                       fmt::join(terms, ", "), table, where.sql()),
                           where.values());
     for (FleetTotals row; rows.next();) {
-      rows.into(row.name, row.day_ms, row.runs, row.failed_runs, row.skewed_runs, row.duration_ms, row.recoverable_ms,
-                row.skew_ms, row.core_ms, row.skew_core_ms);
+      const auto read = [&](auto&... kinds_ms) {
+        rows.into(row.name, row.day_ms, row.runs, row.failed_runs, row.skewed_runs, row.duration_ms, row.recoverable_ms,
+                  row.skew_ms, row.core_ms, row.skew_core_ms, kinds_ms...);
+      };
+      std::apply(read, row.time.ms);
       row.day_ms = grouping_ == Grouping::day ? row.day_ms / utc_day_ms * utc_day_ms : 0;
       FleetTotals& totals =
           groups_.try_emplace({row.day_ms, row.name}, FleetTotals{row.name, row.day_ms}).first->second;
@@ -83,6 +89,7 @@ class Groups {
       totals.skew_ms += row.skew_ms;
       totals.core_ms += row.core_ms;
       totals.skew_core_ms += row.skew_core_ms;
+      totals.time += row.time;
     }
   }
 

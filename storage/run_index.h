@@ -2,6 +2,7 @@
 // A run is in both exactly while it has a fingerprint.
 #pragma once
 
+#include "analyzer/diagnosis/measure/time_account.h"
 #include "storage/listing.h"
 
 namespace skewscope {
@@ -30,6 +31,7 @@ struct FleetTotals {
   double skew_ms = 0;
   double core_ms = 0;
   double skew_core_ms = 0;
+  TimeByKind time;
 };
 
 // Days in their order; pipelines and users by the cores that they lost to skew.

@@ -49,6 +49,14 @@ SkewBand band_of(double duration_ratio) {
   return duration_ratio < 3 ? SkewBand::ordinary : SkewBand::uneven;
 }
 
+SkewBand judged_band(const Analysis& analysis, const StageProfile& profile) {
+  const auto warns_of_it = [&](const Finding& finding) {
+    return finding.severity > Severity::info && finding.cause == profile.cause;
+  };
+  const bool is_flagged = profile.cause && std::ranges::any_of(analysis.findings, warns_of_it);
+  return is_flagged ? profile.band : std::min(profile.band, SkewBand::uneven);
+}
+
 std::vector<StageProfile> profile_stages(const Run& run) {
   // A skipped stage is a copy of the one that made the same RDD.
   boost::unordered_flat_map<std::int32_t, const RunStage*> by_output;

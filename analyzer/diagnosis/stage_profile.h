@@ -12,5 +12,7 @@ namespace skewscope {
 std::vector<StageProfile> profile_stages(const Run& run);
 
 SkewBand band_of(double duration_ratio);
+// The band that people are shown. A ratio alone makes a stage no more than uneven: it takes a warning to go further.
+SkewBand judged_band(const Analysis& analysis, const StageProfile& profile);
 
 }  // namespace skewscope

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "analyzer/model/units.h"
 
 namespace skewscope {
@@ -51,9 +49,7 @@ std::string where_time_went(const TimeAccount& account) {
   constexpr double min_share = 0.05;
   const double total_ms = account.kinds.total();
   if (total_ms <= 0) return {};
-  std::array<TimeKind, time_kind_names.size()> kinds{};
-  for (std::size_t at = 0; at < kinds.size(); ++at) kinds.at(at) = static_cast<TimeKind>(at);
-  std::ranges::stable_sort(kinds, std::greater(), [&](TimeKind kind) { return account.kinds[kind]; });
+  const auto kinds = account.kinds.largest_first();
   std::vector<std::string> parts;
   for (const TimeKind kind : std::span(kinds).first(max_parts)) {
     const double share = account.kinds[kind] / total_ms;

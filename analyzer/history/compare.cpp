@@ -185,6 +185,7 @@ Comparison compare(Outline before, Outline after) {
       .saved_ms = before.busy_ms - after.busy_ms,
       .changes = changes_between(before, after),
       .measures = measures_of(before, after),
+      .time = time_changes(before, after),
       .steps = paired_steps(before, after),
       .settings = setting_changes(before.settings, after.settings)};
   result.before = std::move(before);

@@ -1,7 +1,7 @@
 // What differs between two runs.
 #pragma once
 
-#include "analyzer/history/outline.h"
+#include "analyzer/history/time_change.h"
 
 namespace skewscope {
 
@@ -49,6 +49,7 @@ struct Comparison {
   std::int64_t saved_ms = 0;  // in the time that jobs ran, which leaves out starting up
   std::vector<Change> changes;
   std::vector<Measure> measures;
+  std::vector<TimeChange> time;
   std::vector<StepPair> steps;  // by the size of the change, either way
   std::vector<SettingChange> settings;
   std::vector<FixedFinding> fixed;

@@ -114,7 +114,7 @@ Waits skew_waits(const Application& app, const Analysis& analysis) {
 RunCosts costs_of(const Application& app, const Analysis& analysis) {
   const Waits skew = skew_waits(app, analysis);
   return {.tasks = static_cast<std::int64_t>(app.task_count()),
-          .core_ms = rounded(held_core_ms(app, Waits({Wait{app.start_ms, app.end_ms}}))),
+          .core_ms = rounded(analysis.account.held_core_ms),
           .skew_ms = rounded(skew.total_ms()),
           .skew_core_ms = rounded(idle_core_ms(app, skew))};
 }
@@ -177,7 +177,8 @@ std::vector<StageRow> uneven_stage_rows(const Application& app, const Analysis& 
 }  // namespace
 
 DashboardRows dashboard_rows_of(const Application& app, const Analysis& analysis) {
-  DashboardRows rows{.costs = costs_of(app, analysis), .stages = uneven_stage_rows(app, analysis)};
+  DashboardRows rows{
+      .costs = costs_of(app, analysis), .time = analysis.account.kinds, .stages = uneven_stage_rows(app, analysis)};
   for (const Finding& finding : analysis.findings | std::views::take(max_finding_rows))
     rows.findings.push_back(finding_row_of(app, analysis, finding));
   return rows;

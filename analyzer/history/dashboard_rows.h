@@ -38,6 +38,7 @@ struct StageRow {
 
 struct DashboardRows {
   RunCosts costs;
+  TimeByKind time;
   std::vector<FindingRow> findings;  // the most valuable
   std::vector<StageRow> stages;      // those that waited longest for a few tasks
 };

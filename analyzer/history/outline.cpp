@@ -125,6 +125,12 @@ std::vector<std::string> telling_operators(const Application& app) {
   return {names.begin(), names.end()};
 }
 
+std::vector<std::int64_t> whole_times(std::span<const double> times_ms) {
+  std::vector<std::int64_t> whole(times_ms.size());
+  std::ranges::transform(times_ms, whole.begin(), rounded);
+  return whole;
+}
+
 void add_findings(Outline& outline, const Application& app, const Analysis& analysis) {
   for (const Finding& finding : analysis.findings) {
     if (finding.severity == Severity::info || outline.findings.size() == max_outline_findings) continue;
@@ -192,7 +198,10 @@ Outline outline_of(const Application& app, const Analysis& analysis) {
                   .duration_ms = app.end_ms - app.start_ms,
                   .slots = most_slots(app),
                   .settings = lasting_settings(app),
-                  .operators = telling_operators(app)};
+                  .operators = telling_operators(app),
+                  .kinds_ms = whole_times(analysis.account.kinds.ms),
+                  .driver_ms = whole_times(analysis.account.driver.ms),
+                  .work_ms = whole_times(analysis.account.work.ms)};
   if ((app.not_reported & bit_of(Metric::peak_memory_bytes)) == 0) outline.peak_memory_bytes = 0;
   add_job_times(outline, app);
   add_steps(outline, app, analysis);

@@ -61,6 +61,11 @@ struct Outline {
   std::vector<Step> steps;                        // the longest first
   std::vector<FindingOutline> findings;           // the warnings and worse
 
+  // The time account, by TimeKind, DriverPhase and Resource. Empty in an outline stored before there was one.
+  std::vector<std::int64_t> kinds_ms;
+  std::vector<std::int64_t> driver_ms;
+  std::vector<std::int64_t> work_ms;
+
   const Step* find_step(std::string_view key) const;
   // The one whose skew matters: a short step can have any ratio, and costs nothing.
   const Step* step_with_longest_task() const;

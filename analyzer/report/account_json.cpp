@@ -18,7 +18,7 @@ template <class Part, std::size_t Count>
 void write_time_parts(JsonWriter& json, const TimeSplit<Part, Count>& split,
                       const std::array<std::string_view, Count>& names) {
   for (std::size_t at = 0; at < Count; ++at) {
-    if (split.ms.at(at) <= 0) continue;
+    if (rounded(split.ms.at(at)) <= 0) continue;
     json.object(
         [&] { write_time_part(json, "part", names.at(at), words_for(static_cast<Part>(at)), split.ms.at(at)); });
   }
@@ -29,24 +29,30 @@ void write_core_time(JsonWriter& json, double core_ms, const std::optional<Price
   json.field("cost", price ? std::optional(price->of(core_ms)) : std::nullopt);
 }
 
-}  // namespace
-
-void write_account(JsonWriter& json, const Analysis& analysis) {
-  const TimeAccount& account = analysis.account;
+void write_kinds(JsonWriter& json, const TimeByKind& kinds, const TimeByPhase& driver, const TimeByResource& work) {
   json.key("timeAccount");
   json.begin_array();
   for (std::size_t at = 0; at < time_kind_names.size(); ++at) {
     const auto kind = static_cast<TimeKind>(at);
     json.object([&] {
-      write_time_part(json, "kind", time_kind_names.at(at), words_for(kind), account.kinds[kind]);
+      write_time_part(json, "kind", time_kind_names.at(at), words_for(kind), kinds[kind]);
       json.key("parts");
       json.begin_array();
-      if (kind == TimeKind::driver) write_time_parts(json, account.driver, driver_phase_names);
-      if (kind == TimeKind::work) write_time_parts(json, account.work, resource_names);
+      if (kind == TimeKind::driver) write_time_parts(json, driver, driver_phase_names);
+      if (kind == TimeKind::work) write_time_parts(json, work, resource_names);
       json.end_array();
     });
   }
   json.end_array();
+}
+
+}  // namespace
+
+void write_stage_time(JsonWriter& json, const StageTime& time) { write_kinds(json, time.kinds, {}, time.work); }
+
+void write_account(JsonWriter& json, const Analysis& analysis) {
+  const TimeAccount& account = analysis.account;
+  write_kinds(json, account.kinds, account.driver, account.work);
   json.field("unexplainedMs", analysis.unexplained ? analysis.unexplained->ms : 0);
   write_core_time(json, account.held_core_ms, analysis.price);
   json.field("usedCoreHours", account.used_core_ms / ms_per_hour);

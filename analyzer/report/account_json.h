@@ -9,4 +9,7 @@ namespace skewscope {
 // The fields timeAccount, unexplainedMs, coreHours, usedCoreHours, cost, currency and mostTime.
 void write_account(JsonWriter& json, const Analysis& analysis);
 
+// The field timeAccount, for one stage's part.
+void write_stage_time(JsonWriter& json, const StageTime& time);
+
 }  // namespace skewscope

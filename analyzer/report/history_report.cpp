@@ -43,6 +43,42 @@ void write_finding_outline(JsonWriter& json, const FindingOutline& finding) {
   json.field("step", finding.step);
 }
 
+void write_time_changes(JsonWriter& json, std::span<const TimeChange> changes) {
+  const auto write_times = [&](const TimeChange& change) {
+    json.field("label", change.words.label);
+    json.field("beforeMs", change.before_ms);
+    json.field("afterMs", change.after_ms);
+  };
+  const auto where = [&](const auto& is_wanted) {
+    std::vector<TimeChange> wanted;
+    std::ranges::copy_if(changes, std::back_inserter(wanted), is_wanted);
+    return wanted;
+  };
+  json.objects(
+      "timeAccount", where([](const TimeChange& any) { return any.part.empty(); }), [&](const TimeChange& whole) {
+        json.field("kind", name_in(time_kind_names, whole.kind));
+        write_times(whole);
+        json.objects("parts", where([&](const TimeChange& any) { return any.kind == whole.kind && !any.part.empty(); }),
+                     [&](const TimeChange& part) {
+                       json.field("part", part.part);
+                       write_times(part);
+                     });
+      });
+}
+
+void write_kinds_of(JsonWriter& json, const Outline& run) {
+  json.key("timeAccount");
+  json.begin_array();
+  for (std::size_t at = 0; at < std::min(run.kinds_ms.size(), time_kind_names.size()); ++at) {
+    if (run.kinds_ms[at] == 0) continue;
+    json.object([&] {
+      json.field("kind", time_kind_names.at(at));
+      json.field("ms", run.kinds_ms[at]);
+    });
+  }
+  json.end_array();
+}
+
 // The steps of the latest runs first, and among those the longest.
 std::vector<const Step*> steps_to_trend(std::span<const Outline> runs) {
   constexpr std::size_t max_trended_steps = 30;
@@ -83,6 +119,22 @@ Block measures_table(const Comparison& comparison) {
   for (const Measure& measure : comparison.measures) {
     table.rows.push_back({std::string(measure.label), measured_text(measure.before, measure.unit),
                           measured_text(measure.after, measure.unit)});
+  }
+  return table;
+}
+
+// The kinds, and of their parts those that changed by a second or more.
+Block time_table(const Comparison& comparison) {
+  constexpr std::int64_t min_part_change_ms = 1000;
+  const auto time = [](std::int64_t ms) { return human_time(static_cast<double>(ms)); };
+  Block table{.kind = BlockKind::table, .rows = {{"", "First", "Second", "Change"}}};
+  for (const TimeChange& change : comparison.time) {
+    const std::int64_t size_ms = std::abs(change.added_ms());
+    if (!change.part.empty() && size_ms < min_part_change_ms) continue;
+    table.rows.push_back({change.part.empty() ? std::string(change.words.label)
+                                              : fmt::format("{}: {}", words_for(change.kind).label, change.words.label),
+                          time(change.before_ms), time(change.after_ms),
+                          (change.added_ms() < 0 ? "−" : "+") + time(size_ms)});
   }
   return table;
 }
@@ -142,6 +194,9 @@ void write_comparison(JsonWriter& json, const Comparison& comparison) {
       json.field("before", measure.before);
       json.field("after", measure.after);
     });
+    const std::string time_change = largest_time_change(comparison.time);
+    json.field("timeChange", unless_empty(time_change));
+    write_time_changes(json, comparison.time);
     json.objects("steps", comparison.steps, [&](const StepPair& pair) {
       json.field("key", pair.either().key);
       json.field("label", pair.either().label);
@@ -172,11 +227,18 @@ Document readable_comparison(const Comparison& comparison) {
   const auto run_text = [](const Outline& run) { return fmt::format("{} ({})", named(run.name), named(run.app_id)); };
   add(BlockKind::title, run_text(comparison.before) + ", then " + run_text(comparison.after));
   add(BlockKind::paragraph, comparison.verdict, comparison.regression ? Tone::critical : Tone::plain);
+  if (std::string change = largest_time_change(comparison.time); !change.empty())
+    add(BlockKind::item, std::move(change));
   for (const FixedFinding& fixed : comparison.fixed)
     add(BlockKind::item, fixed_text(fixed, comparison.saved_ms), Tone::good);
   for (const FindingOutline& finding : comparison.added) add(BlockKind::item, "New: " + finding.title, Tone::warning);
   for (const FindingOutline& finding : comparison.remaining) add(BlockKind::item, "Still there: " + finding.title);
   document.push_back(measures_table(comparison));
+
+  if (!comparison.time.empty()) {
+    add(BlockKind::heading, "Where the time went");
+    document.push_back(time_table(comparison));
+  }
 
   add(BlockKind::heading, "What changed");
   for (const Change& change : comparison.changes) {
@@ -198,10 +260,15 @@ Document readable_comparison(const Comparison& comparison) {
 void write_trend_fields(JsonWriter& json, std::span<const Outline> runs, std::size_t first) {
   const std::vector<Judgement> judgements = judge_runs(runs);
   json.field("headline", trend_headline(runs, judgements));
+  const std::optional<Usual> usual = runs.empty() ? std::nullopt : judgements.back().usual;
+  const std::string time_change =
+      usual ? largest_time_change(time_changes(runs[usual->last_healthy], runs.back())) : "";
+  json.field("timeChange", unless_empty(time_change));
   json.objects("runs", runs.subspan(first), [&](const Outline& run) {
     const Judgement& judgement = judgements[static_cast<std::size_t>(&run - runs.data())];
     write_run_mention(json, run);
     json.field("diskBytesSpilled", run.spill_bytes);
+    write_kinds_of(json, run);
     json.field("usualDurationMs", judgement.usual ? std::optional(judgement.usual->duration_ms) : std::nullopt);
     json.field("regression", judgement.regression);
     json.field("skewAboveUsual", !judgement.grown.empty());

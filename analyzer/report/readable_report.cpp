@@ -4,8 +4,11 @@
 
 #include <algorithm>
 
+#include "analyzer/diagnosis/stage_profile.h"
 #include "analyzer/model/text.h"
 #include "analyzer/model/units.h"
+#include "analyzer/report/readable_account.h"
+#include "analyzer/report/split_joins.h"
 #include "analyzer/stats/percentiles.h"
 
 namespace skewscope {
@@ -13,6 +16,7 @@ namespace {
 
 constexpr std::size_t findings_shown = 8;
 constexpr std::size_t stages_shown = 5;
+constexpr std::size_t notes_shown = 3;
 
 struct TableRow {
   Metric metric;
@@ -45,7 +49,14 @@ class ReadableReport {
 
   Document write() && {
     add_summary();
+    add_time_account(document_, analysis_);
+    if (options_.one_screen_if_calm && !options_.everything && is_calm()) {
+      add_spenders(document_, analysis_, false);
+      add_notes();
+      return std::move(document_);
+    }
     add_findings();
+    add_spenders(document_, analysis_, options_.everything);
     add_stages();
     add_what_if();
     add(BlockKind::paragraph, fmt::format("Checked: {}.", fmt::join(analysis_.checked, ", ")));
@@ -61,6 +72,22 @@ class ReadableReport {
     return options_.everything ? count : std::min(count, limit);
   }
 
+  bool is_calm() const {
+    return analysis_.outcome != RunOutcome::failed &&
+           worst_severity(analysis_).value_or(Severity::info) == Severity::info;
+  }
+
+  void add_notes() {
+    const std::vector<Finding>& notes = analysis_.findings;
+    if (!notes.empty()) add(BlockKind::heading, "Notes");
+    for (const Finding& note : std::span(notes).first(std::min(notes.size(), notes_shown)))
+      add(BlockKind::item, note.title);
+    add(BlockKind::paragraph,
+        fmt::format("{} ran. With --all: {}each stage's percentiles, other cluster sizes, and the checks.",
+                    counted(static_cast<double>(analysis_.checked.size()), "check"),
+                    notes.empty() ? "" : counted(static_cast<double>(notes.size()), "note") + " in full, "));
+  }
+
   void add_summary() {
     add(BlockKind::title,
         fmt::format("{} ({}{})", app_.name, app_.id, app_.attempt_id ? ", attempt " + *app_.attempt_id : ""));
@@ -70,7 +97,9 @@ class ReadableReport {
                     human_time(static_cast<double>(app_.end_ms - app_.start_ms)),
                     counted(static_cast<double>(app_.stages.size()), "stage")));
     const Severity worst = worst_severity(analysis_).value_or(Severity::info);
-    add(BlockKind::paragraph, analysis_.verdict, worst == Severity::info ? Tone::good : tone_of(worst));
+    add(BlockKind::paragraph, analysis_.verdict, is_calm() && !analysis_.unexplained ? Tone::good : tone_of(worst));
+    if (const SplitJoins joins = split_joins_of(app_, analysis_); !joins.stages.empty())
+      add(BlockKind::item, joins.sentence);
     for (const Damage& damage : app_.damage)
       add(BlockKind::item, fmt::format("Log warning, {} ({}): {}", spec_of(damage.kind).name,
                                        human_count(static_cast<double>(damage.count)), describe(damage)));
@@ -93,9 +122,9 @@ class ReadableReport {
     add(BlockKind::paragraph, finding.explanation);
     for (const std::string& evidence : finding.evidence) add(BlockKind::item, evidence);
     if (!finding.aqe_explanation.empty()) add(BlockKind::item, finding.aqe_explanation);
-    if (finding.census) add_fix("Confirm", *finding.census, true);
     for (std::size_t at = 0; at < finding.fixes.size(); ++at)
       add_fix(at == 0 ? "Fix" : "Or", finding.fixes[at], at == 0 || options_.everything);
+    if (finding.census) add_fix("Confirm", *finding.census, true);
   }
 
   void add_fix(std::string_view lead, const Fix& fix, bool with_code) {
@@ -142,7 +171,7 @@ class ReadableReport {
     if (stage.failed_tasks > 0) facts.push_back(fmt::format("{} failed", stage.failed_tasks));
     if (profile.duration_ratio)
       facts.push_back(fmt::format("max/median {} ({})", human_ratio(*profile.duration_ratio),
-                                  name_in(skew_band_names, profile.band)));
+                                  name_in(skew_band_names, judged_band(analysis_, profile))));
     if (profile.cause) facts.push_back(fmt::format("cause: {}", name_in(cause_names, *profile.cause)));
     if (profile.skew_join)
       facts.push_back(fmt::format("AQE skew join: {} in {}",

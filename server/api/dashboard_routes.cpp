@@ -10,7 +10,10 @@
 namespace skewscope {
 namespace {
 
-double in_hours(double ms) { return ms / 3'600'000; }
+double in_hours(double ms) { return ms / ms_per_hour; }
+
+constexpr std::array<std::string_view, time_kind_names.size()> kind_hour_fields = {
+    "driverHours", "executorWaitHours", "queuedHours", "fewTasksHours", "tailHours", "wastedHours", "workHours"};
 
 void write_owning_run(JsonWriter& json, const RunRow& run) {
   json.field("applicationId", run.run.app_id);
@@ -89,7 +92,7 @@ Response show_series(const Request& request, Connection& db) {
   });
 }
 
-Response show_fleet_totals(const Request& request, Connection& db) {
+Response show_fleet_totals(const Request& request, Connection& db, const std::optional<Price>& price) {
   const Grouping grouping = request.query_choice<Grouping>("by", grouping_names).value_or(Grouping::none);
   const Paging paging = paging_of(request);
   const auto page = list_fleet_totals(db, scope_of(request), grouping, paging);
@@ -104,6 +107,11 @@ Response show_fleet_totals(const Request& request, Connection& db) {
     json.field("hoursLostToSkew", in_hours(totals.skew_ms));
     json.field("coreHours", in_hours(totals.core_ms));
     json.field("coreHoursLostToSkew", in_hours(totals.skew_core_ms));
+    for (std::size_t at = 0; at < kind_hour_fields.size(); ++at)
+      json.field(kind_hour_fields.at(at), in_hours(totals.time.ms.at(at)));
+    json.field("cost", price ? std::optional(price->of(totals.core_ms)) : std::nullopt);
+    json.field("costLostToSkew", price ? std::optional(price->of(totals.skew_core_ms)) : std::nullopt);
+    json.field("currency", price ? std::optional(price->currency) : std::nullopt);
   });
 }
 
@@ -119,11 +127,13 @@ Response show_best_fixes(const Request& request, Connection& db) {
 
 }  // namespace
 
-void add_dashboard_routes(Router& router, Database& database) {
+void add_dashboard_routes(Router& router, Database& database, const std::optional<Price>& price) {
   router.get("/api/v1/findings", reading_once(database, show_findings));
   router.get("/api/v1/stages", reading_once(database, show_uneven_stages));
   router.get("/api/v1/pipelines/{pipeline}/series", reading_once(database, show_series));
-  router.get("/api/v1/fleet/totals", reading_once(database, show_fleet_totals));
+  router.get("/api/v1/fleet/totals", reading_once(database, [price](const Request& request, Connection& db) {
+               return show_fleet_totals(request, db, price);
+             }));
   router.get("/api/v1/fleet/fixes", reading_once(database, show_best_fixes));
 }
 

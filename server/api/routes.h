@@ -17,7 +17,7 @@ void add_watch_routes(Router& router, Database& database, const std::list<Watch>
 void add_report_routes(Router& router, RunRoutes& runs, RunLibrary& library, const Alerts& alerts);
 void add_rule_routes(Router& router, const Thresholds& thresholds);
 void add_pipeline_routes(Router& router, RunLibrary& library);
-void add_dashboard_routes(Router& router, Database& database);
+void add_dashboard_routes(Router& router, Database& database, const std::optional<Price>& price);
 void add_alert_routes(Router& router, Database& database, const Alerts& alerts);
 void add_census_routes(Router& router, RunLibrary& library, const Alerts& alerts);
 

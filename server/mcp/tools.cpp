@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "analyzer/model/text.h"
+#include "analyzer/report/account_json.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/readable_report.h"
 
@@ -23,7 +24,8 @@ void write_abridged(JsonWriter& json, simdjson::dom::element value, std::int64_t
   if (value.is_object()) {
     json.begin_object();
     for (const auto field : simdjson::dom::object(value)) {
-      if (field.value.is_null()) continue;
+      // A model would take the band "worth-fixing" for a verdict, where it is only a ratio's name.
+      if (field.value.is_null() || field.key == "durationBand") continue;
       json.key(field.key);
       write_abridged(json, field.value, field.key == "steps" ? max_listed_steps : max_listed_items);
     }
@@ -122,6 +124,7 @@ std::string stage_detail_tool(const Request& arguments, const McpSources& source
   JsonWriter json;
   json.object([&] {
     write_stage_fields(json, *stage, run->analysis.stages.at(static_cast<std::size_t>(stage - run->app.stages.data())));
+    write_stage_time(json, run->analysis.account.of_stage(stage_id));
     write_log_quality(json, run->app);
     write_longest_tasks(json, run->app, stage->tasks);
     json.key("findings");
@@ -153,27 +156,29 @@ const std::vector<Tool>& mcp_tools() {
         {"offset", "How many runs to skip", false, INT32_MAX}},
        list_runs_tool},
       {"diagnose_run",
-       "Says why a run was slow or failed: its findings, worst first, with cause, evidence, fixes and their savings.",
+       "Says why a run was slow or failed: where its time went, what took most, and its findings, worst first, with "
+       "cause, evidence, fixes and their savings.",
        {application,
         attempt,
         {.name = "language", .meaning = "Of the fixes' code. Default: pyspark", .choices = languages}},
        diagnose_run_tool},
       {"stage_detail",
-       "Gives one stage's totals, percentile tables (minimum, quartiles, maximum), longest tasks and findings. Times "
-       "are "
-       "milliseconds, but CPU and shuffle write times are nanoseconds.",
+       "Gives one stage's totals, part of the time account, percentile tables (minimum, quartiles, maximum), longest "
+       "tasks and findings. Times are milliseconds, but CPU and shuffle write times are nanoseconds.",
        {application,
         attempt,
         {"stage", "The stage's id", true, INT32_MAX},
         {"stageAttempt", "The stage's attempt. Default: its latest", false, INT32_MAX}},
        stage_detail_tool},
       {"compare_runs",
-       "Says what changed between two runs: data, plan, settings, cluster, time per step, and findings fixed or new.",
+       "Says what changed between two runs: data, plan, settings, cluster, time by kind and by step, and "
+       "findings fixed or new.",
        {{"after", "The later application's id", true},
         {"before", "The earlier application's id. Default: the pipeline's last healthy run"}},
        compare_runs_tool},
       {"pipeline_trend",
-       "Gives a pipeline's recent runs, the oldest first, with regressions and the skew of its longest steps in each.",
+       "Gives a pipeline's recent runs, the oldest first, with regressions, and in each the time by kind and the "
+       "skew of its longest steps.",
        {{"pipeline", "The pipeline's name, as list_runs gives it", true}, limit},
        pipeline_trend_tool},
   };

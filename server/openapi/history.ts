@@ -1,5 +1,5 @@
 // Pipelines, comparisons, censuses and alerts.
-import { finding, outcome, runName, severity } from "./report";
+import { finding, outcome, runName, severity, timeKind, timePart } from "./report";
 import { point, run, scope } from "./runs";
 import { each, epoch, flag, items, json, listOf, named, object, oneOf, orNull, paged } from "./schema";
 import { real, text, told, whole, type Fields, type Operation } from "./schema";
@@ -11,10 +11,12 @@ const changes = listOf(named("Change", { kind: changeKind, text }));
 
 const trend = named("Trend", {
   ...each(text, "name headline"),
+  timeChange: told(orNull(text), "Which part of the latest run's time changed most since the last healthy one"),
   runs: listOf(
     object({
       ...mentioned,
       diskBytesSpilled: whole,
+      timeAccount: listOf(object({ kind: timeKind, ms: whole })),
       usualDurationMs: orNull(whole),
       ...each(flag, "regression skewAboveUsual"),
       lastHealthy: orNull(mention),
@@ -31,6 +33,7 @@ const trend = named("Trend", {
 });
 
 const outlined = { ...each(text, "rule title step"), severity };
+const timed = { label: text, ...each(whole, "beforeMs afterMs") };
 const comparison = named("Comparison", {
   ...each(mention, "before after"),
   verdict: text,
@@ -38,6 +41,8 @@ const comparison = named("Comparison", {
   savedMs: whole,
   changes,
   unchanged: listOf(changeKind),
+  timeChange: told(orNull(text), "Which part of the time changed most"),
+  timeAccount: listOf(object({ kind: timeKind, ...timed, parts: listOf(object({ part: timePart, ...timed })) })),
   measures: listOf(
     object({
       ...each(text, "name label"),

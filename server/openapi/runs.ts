@@ -88,6 +88,9 @@ const totals = named("FleetTotals", {
   ...each(text, "pipeline? user?"),
   ...each(whole, "runs failedRuns skewedRuns"),
   ...each(real, "hours recoverableHours hoursLostToSkew coreHours coreHoursLostToSkew"),
+  ...each(real, "driverHours executorWaitHours queuedHours fewTasksHours tailHours wastedHours workHours"),
+  ...each(told(orNull(real), "Null unless the settings give a price"), "cost costLostToSkew"),
+  currency: orNull(text),
 });
 
 const rule: Fields = {

@@ -47,7 +47,7 @@ BOOST_DESCRIBE_STRUCT(DriverMetric, (), (accumulator_id, values))
 BOOST_DESCRIBE_STRUCT(Outline, (),
                       (app_id, attempt_id, name, spark_version, outcome, start_ms, duration_ms, busy_ms, longest_job_ms,
                        largest_task_ms, input_rows, input_bytes, shuffle_bytes, spill_bytes, failed_tasks,
-                       peak_memory_bytes, slots, settings, operators, steps, findings))
+                       peak_memory_bytes, slots, settings, operators, steps, findings, kinds_ms, driver_ms, work_ms))
 BOOST_DESCRIBE_STRUCT(Step, (),
                       (key, label, duration_ms, rows, spill_bytes, failed_tasks, stage, largest_task_ms, median_task_ms,
                        largest_task_rows, largest_share, row_skew, time_skew))

@@ -2,6 +2,7 @@
 // While tasks run, a moment is shared as its slots are: with two of eight busy, a quarter of it is work.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <numeric>
@@ -57,6 +58,12 @@ struct TimeSplit {
   double& operator[](Part part) { return ms[static_cast<std::size_t>(part)]; }
   double operator[](Part part) const { return ms[static_cast<std::size_t>(part)]; }
   double total() const { return std::accumulate(ms.begin(), ms.end(), 0.0); }
+  std::array<Part, Count> largest_first() const {
+    std::array<Part, Count> parts{};
+    for (std::size_t at = 0; at < Count; ++at) parts[at] = static_cast<Part>(at);
+    std::ranges::stable_sort(parts, std::greater(), [this](Part part) { return (*this)[part]; });
+    return parts;
+  }
   TimeSplit& operator+=(const TimeSplit& other) {
     for (std::size_t at = 0; at < Count; ++at) ms[at] += other.ms[at];
     return *this;

@@ -2,9 +2,10 @@
 
 #include "analyzer/diagnosis/rule.h"
 #include "analyzer/model/text.h"
+#include "analyzer/report/account_json.h"
 #include "analyzer/report/json_report.h"
+#include "analyzer/report/split_joins.h"
 #include "analyzer/report/views/load_profile.h"
-#include "analyzer/report/views/shown_metrics.h"
 #include "analyzer/stats/percentiles.h"
 
 namespace skewscope {
@@ -18,7 +19,7 @@ std::optional<double> run_total(const ViewedRun& run, Metric metric) {
   if (!run.reports(metric)) return std::nullopt;
   double total = 0;
   for (const StageAttempt& stage : run.app.stages) total += static_cast<double>(total_of(stage, metric));
-  return spec_of(metric).unit == Unit::nanoseconds ? total / 1e6 : total;
+  return total;
 }
 
 void write_run_counts(JsonWriter& json, const Application& app) {
@@ -47,17 +48,18 @@ void write_run_totals(JsonWriter& json, const ViewedRun& run) {
   });
 }
 
-// Spark's timers overlap (writing a shuffle takes CPU), so these are shares of task time and not parts of it.
-void write_task_time(JsonWriter& json, const ViewedRun& run) {
-  constexpr std::array timers = {Metric::cpu_ns,           Metric::gc_ms,          Metric::fetch_wait_ms,
-                                 Metric::shuffle_write_ns, Metric::deserialize_ms, Metric::scheduler_delay_ms};
-  const double task_ms = *run_total(run, Metric::duration_ms);
-  json.field("taskMs", task_ms);
-  json.objects("taskTime", timers, [&](Metric metric) {
-    const std::optional<double> total_ms = run_total(run, metric);
-    json.field("title", std::ranges::find(shown_metrics, metric, &ShownMetric::metric)->title);
-    json.field("ms", total_ms);
-    json.field("share", total_ms ? std::optional(*total_ms / std::max(task_ms, 1.0)) : std::nullopt);
+void write_split_joins(JsonWriter& json, const ViewedRun& run) {
+  const SplitJoins joins = split_joins_of(run.app, run.analysis);
+  json.key("splitJoins");
+  if (joins.stages.empty()) {
+    json.null();
+    return;
+  }
+  json.object([&] {
+    json.field("text", joins.sentence);
+    json.field("numStages", joins.stages.size());
+    json.field("stageId", joins.stages.front()->key.stage_id);
+    json.field("attemptId", joins.stages.front()->key.attempt_id);
   });
 }
 
@@ -125,7 +127,8 @@ void write_overview(JsonWriter& json, const ViewedRun& run) {
     write_log_quality(json, run.app);
     write_run_counts(json, run.app);
     write_run_totals(json, run);
-    write_task_time(json, run);
+    write_account(json, run.analysis);
+    write_split_joins(json, run);
     json.key("timeline");
     write_timeline(json, run, {run.app.start_ms, run.app.end_ms});
   });

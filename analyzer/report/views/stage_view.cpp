@@ -2,8 +2,10 @@
 
 #include <numeric>
 
+#include "analyzer/diagnosis/stage_profile.h"
 #include "analyzer/model/parallel.h"
 #include "analyzer/model/text.h"
+#include "analyzer/report/account_json.h"
 #include "analyzer/report/views/shown_metrics.h"
 #include "analyzer/report/views/table.h"
 #include "analyzer/stats/percentiles.h"
@@ -55,7 +57,8 @@ void write_stage_facts(JsonWriter& json, const ViewedStage& viewed) {
   json.field("numKilledTasks", stage.killed_tasks);
   json.field("coverage", profile.coverage);
   json.field("durationRatio", profile.duration_ratio);
-  json.field("band", name_in(skew_band_names, profile.band));
+  json.field("band", name_in(skew_band_names, judged_band(viewed.run.analysis, profile)));
+  write_stage_time(json, viewed.run.analysis.account.of_stage(stage.key.stage_id));
   json.field("skewedPartitions", profile.skewed_partitions);
   json.field("skewedPartitionSplits", profile.skewed_splits);
   json.field("jobIds", std::span(stage.job_ids).first(std::min(stage.job_ids.size(), max_related)));

@@ -1,6 +1,8 @@
 #include "analyzer/report/views/tables.h"
 
+#include "analyzer/diagnosis/stage_profile.h"
 #include "analyzer/model/text.h"
+#include "analyzer/report/split_joins.h"
 #include "analyzer/report/views/shown_metrics.h"
 #include "analyzer/stats/percentiles.h"
 
@@ -49,13 +51,17 @@ std::int64_t count_cell(std::size_t count) { return static_cast<std::int64_t>(co
 
 std::int64_t flag_cell(bool flag) { return flag ? 1 : 0; }
 
+// In the words that people search for.
+TableCell split_cell(bool is_split) { return text_cell(is_split ? "AQE split a skew join" : ""); }
+
 void add_skew_columns(RecordTable<StageAttempt>& table, const ViewedRun& run) {
   using enum ValueType;
   table.add("durationRatio", "Max/median", ratio,
             [run](const StageAttempt& stage) { return cell_of(run.profile_of(stage).duration_ratio); });
   table.add("band", "", text, [run](const StageAttempt& stage) {
     const StageProfile& profile = run.profile_of(stage);
-    return profile.duration_ratio ? TableCell(name_in(skew_band_names, profile.band)) : TableCell();
+    return profile.duration_ratio ? TableCell(name_in(skew_band_names, judged_band(run.analysis, profile)))
+                                  : TableCell();
   });
   table.add("cause", "Cause", text, [run](const StageAttempt& stage) {
     const std::optional<Cause> cause = run.profile_of(stage).cause;
@@ -63,6 +69,7 @@ void add_skew_columns(RecordTable<StageAttempt>& table, const ViewedRun& run) {
   });
   table.add("skewJoin", "", count,
             [run](const StageAttempt& stage) { return flag_cell(run.profile_of(stage).skew_join); });
+  table.add("aqe", "", text, [run](const StageAttempt& stage) { return split_cell(run.profile_of(stage).skew_join); });
 }
 
 // A column of zeros says nothing, but one that the engine does not report has to say so.
@@ -181,6 +188,11 @@ PagedTable query_table(const ViewedRun& run) {
     const Finding* finding = first_finding(query);
     return finding == nullptr ? TableCell() : TableCell(name_in(severity_names, finding->severity));
   });
+  std::set<std::int64_t> split_queries;
+  const SplitJoins joins = split_joins_of(run.app, run.analysis);
+  for (const StageAttempt* stage : joins.stages) split_queries.insert(stage->query_id.value_or(-1));
+  table.add("aqe", "", text,
+            [split_queries](const Query& query) { return split_cell(split_queries.contains(query.id)); });
   table.add("error", "", text, [](const Query& query) { return text_cell(query.error); });
   return table.take();
 }
