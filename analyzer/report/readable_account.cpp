@@ -31,7 +31,7 @@ std::string largest_parts(const TimeSplit<Part, Count>& split) {
 std::string core_hours_text(double core_ms) {
   const double hours = core_ms / ms_per_hour;
   if (hours < 0.001) return hours > 0 ? "under 0.001" : "0";
-  return hours < 10 ? fmt::format("{:.2g}", hours) : human_count(hours);
+  return hours < 9.95 ? fmt::format("{:#.2g}", hours) : human_count(hours);
 }
 
 std::string money_text(const Price& price, double core_ms) {
@@ -91,6 +91,7 @@ void add_time_account(Document& document, const Analysis& analysis) {
 void add_spenders(Document& document, const Analysis& analysis, bool in_tables) {
   const TimeAccount& account = analysis.account;
   if (account.top_stages.empty() && account.top_queries.empty()) return;
+  const std::size_t heading = document.size();
   document.push_back({.kind = BlockKind::heading, .text = "What took most"});
   bool has_mark = false;
   for (const SpenderList& list : {SpenderList{"Query", account.top_queries}, SpenderList{"Stage", account.top_stages},
@@ -104,10 +105,7 @@ void add_spenders(Document& document, const Analysis& analysis, bool in_tables) 
                                    .text = fmt::format("{} {}: {}, {}", list.noun, list.name_of(first),
                                                        human_time(first.ms), core_time_text(analysis, first.core_ms))});
   }
-  if (has_mark) {
-    document.push_back({.kind = in_tables ? BlockKind::paragraph : BlockKind::item,
-                        .text = "* With the operators of its stage that Spark does not time."});
-  }
+  if (has_mark) document[heading].text += " (* with the operators of its stage that Spark does not time)";
 }
 
 }  // namespace skewscope

@@ -134,3 +134,33 @@ test("the chosen theme is remembered", async ({ page, service }) => {
   await page.reload();
   await expect.poll(background).not.toBe(light);
 });
+
+test("the time account opens into its parts, and a split join can be searched for", async ({ page, service }) => {
+  const run = await service.importLog(labelled("aqe-split"));
+  await page.goto(run.page);
+  const verdict = region(page, "Verdict");
+  await expect(verdict.getByRole("img", { name: /^Work 10.2 s \(62%\).*Driver 5.6 s/ })).toBeInViewport();
+  await expect(verdict.getByText(/1 skewed partition became 8 splits/)).toBeInViewport();
+  await verdict.getByText("Where the time went").click();
+  await expect(verdict.getByRole("row", { name: /^Start-up/ })).toContainText("3.0 s");
+  await expectAccessible(page);
+  await verdict.getByRole("link", { name: /^8: inner join/ }).click();
+  await expect(page.getByRole("heading", { name: /^Stage 8/ })).toBeVisible();
+
+  for (const list of ["stages", "queries"]) {
+    await page.goto(`${run.page}/${list}?q=skew+join`);
+    await expect(dataRows(page)).toHaveCount(1);
+    await expect(dataRows(page)).toContainText("Skew join");
+  }
+});
+
+test("a run that mostly waited has no green tick", async ({ page, service }) => {
+  await page.goto((await service.importLog(labelled("even-join"))).page);
+  await expect(region(page, "Verdict")).toHaveClass(/tone-good/);
+  await page.route("**/overview*", async (route) => {
+    const overview = await (await route.fetch()).json();
+    await route.fulfill({ json: { ...overview, unexplainedMs: overview.durationMs / 2 } });
+  });
+  await page.reload();
+  await expect(region(page, "Verdict")).toHaveClass(/tone-info/);
+});

@@ -66,4 +66,22 @@ TEST_CASE("a streaming query's many batches are a few steps") {
   CHECK(outline.steps.size() * 3 < load_run("streaming").stages.size());
 }
 
+TEST_CASE("a comparison says which part of the time grew or shrank, and nothing of noise") {
+  const Outline healthy = outline_of_run("nightly-4");
+  const auto change = [](const Outline& before, const Outline& after) {
+    return largest_time_change(compare(before, after).time);
+  };
+  CHECK(change(healthy, outline_of_run("nightly-6")).starts_with("The time that went to stragglers' tails grew most"));
+  CHECK(contains(change(outline_of_run("nightly-6"), healthy), "tails shrank most"));
+  CHECK(change(outline_of_run("nightly-3"), healthy).empty());
+
+  Outline slower = healthy;
+  slower.kinds_ms.at(static_cast<std::size_t>(TimeKind::work)) += 9000;
+  slower.work_ms.at(static_cast<std::size_t>(Resource::python)) += 9000;
+  CHECK(change(healthy, slower).ends_with("above all that for Python."));
+  // As stored by a version without the account.
+  slower.kinds_ms.clear();
+  CHECK(compare(healthy, slower).time.empty());
+}
+
 }  // namespace skewscope::test

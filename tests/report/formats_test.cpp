@@ -15,7 +15,7 @@ namespace skewscope::test {
 TEST_CASE("readable reports match their golden files") {
   for (const std::string file : {"null-key-coalesced.txt", "hot-key-out-of-memory.txt", "even-join.txt", "window.md"}) {
     const Application& app = load_run(file.substr(0, file.find('.')));
-    const Document document = readable_report(app, analyze(app));
+    const Document document = readable_report(app, analyze(app), {.one_screen_if_calm = file.ends_with(".txt")});
     const std::string text = file.ends_with(".md") ? render_markdown(document) : render_text(document, false);
     const auto path = source_dir() / "tests/report/golden" / file;
     if (std::getenv("SKEWSCOPE_UPDATE_GOLDEN") != nullptr) std::ofstream(path) << text;

@@ -79,6 +79,13 @@ TEST_CASE("the fleet's totals add up its runs, and its best fixes their savings"
   CHECK(all["runs"].number() == 4);
   CHECK(all["failedRuns"].number() == 1);
   CHECK(all["skewedRuns"].number() == 3);
+  double account_hours = 0;
+  for (const char* kind : {"driver", "executorWait", "queued", "fewTasks", "tail", "wasted", "work"})
+    account_hours += all[fmt::format("{}Hours", kind)].real();
+  CHECK(account_hours * 3600 == doctest::Approx(all["hours"].real() * 3600).epsilon(0.001));
+  CHECK(fleet.only("fleet/totals?pipeline=orders")["tailHours"].real() * 3'600'000 ==
+        doctest::Approx(2 * lost_ms).epsilon(0.1));
+  CHECK(all["cost"].is_null());
   CHECK(fleet.only("fleet/totals?user=nobody")["runs"].number() == 0);
   CHECK(fleet.only("fleet/totals?pipeline=orders")["coreHoursLostToSkew"].real() * 3'600'000 ==
         doctest::Approx(2 * run["skewCoreMs"].real()).epsilon(0.001));

@@ -30,6 +30,18 @@ export function time(ms: number) {
   return `${count(Math.floor(minutes / 60))} h ${minutes % 60} min`;
 }
 
+export const signedTime = (ms: number) => `${ms < 0 ? "−" : "+"}${time(Math.abs(ms))}`;
+
+export function coreHours(hours: number) {
+  if (hours < 0.001) return hours > 0 ? "under 0.001" : "0";
+  return hours < 9.95 ? hours.toPrecision(2) : count(hours);
+}
+
+export function money(amount: number, currency: string) {
+  if (amount < 0.01) return `under 0.01 ${currency}`;
+  return `${amount < 100 ? amount.toFixed(2) : count(amount)} ${currency}`;
+}
+
 export const share = (value: number) => `${(value * 100).toFixed(value > 0 && value < 0.0095 ? 1 : 0)}%`;
 export const ratio = (value: number) => `${value < 9.95 ? value.toFixed(1) : count(value)}×`;
 

@@ -63,6 +63,14 @@ std::vector<Spender> top_stages(const Run& run, const TimeAccount& account) {
   return spenders;
 }
 
+// Of a query that ran no stage.
+std::string command_label(const Query& query) {
+  constexpr std::size_t max_label_bytes = 120;
+  const bool says_nothing = query.description.empty() || contains(query.description.view(), ".java:");
+  const bool has_plan = !query.plans.empty() && query.plans.back().size() > 0;
+  return first_line(says_nothing && has_plan ? query.plans.back()[0].name : query.description.view(), max_label_bytes);
+}
+
 // A query is named by its longest stage, since Spark's own name for it is seldom more than a line of Py4J.
 std::vector<Spender> top_queries(const Run& run, const TimeAccount& account) {
   const std::vector<Query>& queries = run.app().queries;
@@ -83,12 +91,10 @@ std::vector<Spender> top_queries(const Run& run, const TimeAccount& account) {
     if (Tally* tally = tally_of(pause.query_id)) tally->ms += pause.ms();
   }
   keep_greatest(tallies);
-  constexpr std::size_t max_label_bytes = 120;
   std::vector<Spender> spenders;
   for (const Tally& tally : tallies) {
-    std::string label = tally.longest != nullptr
-                            ? stage_label_of(run, *tally.longest)
-                            : first_line(run.app().find_query(tally.query_id)->description.view(), max_label_bytes);
+    std::string label = tally.longest != nullptr ? stage_label_of(run, *tally.longest)
+                                                 : command_label(*run.app().find_query(tally.query_id));
     spenders.push_back({std::move(label), tally.query_id, {}, {}, tally.ms, tally.core_ms});
   }
   return spenders;

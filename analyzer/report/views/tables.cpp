@@ -1,5 +1,7 @@
 #include "analyzer/report/views/tables.h"
 
+#include <set>
+
 #include "analyzer/diagnosis/stage_profile.h"
 #include "analyzer/model/text.h"
 #include "analyzer/report/split_joins.h"

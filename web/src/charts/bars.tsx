@@ -5,7 +5,7 @@ import { across, along, down, Legend, percent, Plot, withHeadroom, type Scale } 
 import { tooltip } from "./tooltip";
 
 // The share of its step that a bar fills, and the least height at which one can be seen.
-const barWidth = 0.8;
+export const barWidth = 0.8;
 const minBarHeight = 0.008;
 
 interface BarProps {

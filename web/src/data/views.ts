@@ -103,16 +103,50 @@ export interface Timeline {
   busyShare: number | null;
 }
 
+export type TimeKind = "driver" | "executor-wait" | "queued" | "few-tasks" | "tail" | "wasted" | "work";
+
+export interface TimeShare {
+  kind: TimeKind;
+  ms: number;
+}
+
+export interface AccountPart {
+  label: string;
+  meaning: string;
+  ms: number;
+}
+
+export interface AccountKind extends TimeShare, AccountPart {
+  parts: AccountPart[];
+}
+
+export interface Spender {
+  label: string;
+  queryId: number | null;
+  stageId: number | null;
+  planNode: number | null;
+  withUntimed: boolean;
+  ms: number;
+  coreHours: number;
+  cost: number | null;
+}
+
 export interface Overview extends RunSummary, WithFindings {
   completed: boolean;
   checked: { id: string; summary: string; numFindings: number }[];
-  whatIf: { slots: number; executors: number; durationMs: number }[];
+  whatIf: { slots: number; executors: number; durationMs: number; asRun: boolean }[];
   notReported: string[];
   warnings: { kind: string; count: number; message: string }[];
   counts: Record<"jobs" | "stages" | "executors" | "queries" | "tasks" | "failedTasks", number>;
   totals: Record<"inputBytes" | "shuffleWriteBytes" | "outputBytes" | "diskBytesSpilled", number | null>;
-  taskMs: number;
-  taskTime: { title: string; ms: number | null; share: number | null }[];
+  timeAccount: AccountKind[];
+  unexplainedMs: number;
+  coreHours: number;
+  usedCoreHours: number;
+  cost: number | null;
+  currency: string | null;
+  mostTime: Record<"queries" | "stages" | "operators", Spender[]>;
+  splitJoins: (StageKey & { text: string; numStages: number }) | null;
   timeline: Timeline;
 }
 
@@ -213,6 +247,7 @@ export interface StageView extends StageSummary, WithFindings {
   coverage: number;
   durationRatio: number | null;
   band: string;
+  timeAccount: AccountKind[];
   skewedPartitions: number;
   skewedPartitionSplits: number;
   jobIds: number[];

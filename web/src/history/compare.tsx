@@ -6,18 +6,17 @@ import { ListTable } from "../components/list_table";
 import { Prose } from "../components/text";
 import { useResource } from "../data/service";
 import type { NumberType, RunKey } from "../data/views";
-import { quantity, time, words } from "../format";
+import { quantity, signedTime, time, words } from "../format";
 import { stageLink, useRoute } from "../route";
 import type { Comparison, StepMeasures } from "./replies";
 import { RunPicker } from "./run_picker";
+import { TimeChanges } from "./time_changes";
 
 interface Props {
   comparison: Comparison;
 }
 
 const unitTypes = { count: "count", bytes: "bytes", ms: "milliseconds", ns: "nanoseconds" } as const;
-
-const signedTime = (ms: number) => `${ms < 0 ? "−" : "+"}${time(Math.abs(ms))}`;
 
 function FindingChanges({ comparison: { fixedFindings, newFindings, remainingFindings, savedMs } }: Props) {
   const really = `the jobs took ${time(Math.abs(savedMs))} ${savedMs < 0 ? "longer" : "less"}`;
@@ -169,6 +168,7 @@ export function ComparePage() {
             <>
               <Headline tone={toneOf(comparison)} text={comparison.verdict} />
               <FindingChanges comparison={comparison} />
+              <TimeChanges comparison={comparison} />
               <div class="columns">
                 <Changes comparison={comparison} />
                 <Measures comparison={comparison} />

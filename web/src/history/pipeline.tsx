@@ -11,7 +11,7 @@ import { compareLink, link, pathOf, runLink, setParams, useRoute } from "../rout
 import { Censuses } from "./census";
 import { IncidentCard } from "./incident";
 import type { Incident, Trend, TrendRun, TrendStep } from "./replies";
-import { DurationTrend, Sparkline, StepTrend, type StepMeasure } from "./trend_charts";
+import { DurationTrend, Sparkline, StepTrend, TimeTrend, type StepMeasure } from "./trend_charts";
 
 const largestShare: StepMeasure = { key: "largestShare", title: "Largest task's share", type: "share" };
 const measures: StepMeasure[] = [
@@ -135,6 +135,12 @@ export function PipelinePage({ name }: { name: string }) {
             <Headline tone={toneOf(data.runs.at(-1))} text={data.headline} />
             <Panel title="Duration" actions={data.runs.length >= Number(runCounts[0]) && counts}>
               <DurationTrend runs={data.runs} />
+            </Panel>
+            <Panel
+              title="Where the time went"
+              note={data.timeChange && `${data.timeChange} That is since the last healthy run.`}
+            >
+              <TimeTrend runs={data.runs} />
             </Panel>
             <Steps trend={data} />
             <Runs runs={data.runs} />

@@ -9,6 +9,7 @@ import type { RunSummary } from "../data/views";
 import { count, counted, date } from "../format";
 import { RunDiagnosis, RunDuration } from "../pages/runs";
 import { link, useRoute } from "../route";
+import { FleetTime } from "./fleet_time";
 
 interface Pipeline {
   name: string;
@@ -63,6 +64,7 @@ export function PipelinesPage() {
           }
         </Loaded>
       </section>
+      <FleetTime />
     </>
   );
 }

@@ -1,5 +1,5 @@
 // The REST API's pipelines, comparisons, censuses and alerts: see docs/api.md.
-import type { Finding, Outcome, RunKey, Severity, StageKey } from "../data/views";
+import type { Finding, Outcome, RunKey, Severity, StageKey, TimeKind, TimeShare } from "../data/views";
 
 export interface RunMention extends RunKey {
   name: string;
@@ -26,6 +26,7 @@ export interface TrendRun extends RunMention {
   usualDurationMs: number | null;
   regression: boolean;
   skewAboveUsual: boolean;
+  timeAccount: TimeShare[];
   changes: Change[];
 }
 
@@ -39,11 +40,18 @@ export interface TrendStep {
 
 export interface Trend {
   headline: string;
+  timeChange: string | null;
   runs: TrendRun[];
   steps: TrendStep[];
 }
 
 type FindingMention = Pick<Finding, "rule" | "severity" | "title">;
+
+export interface TimeChange {
+  label: string;
+  beforeMs: number;
+  afterMs: number;
+}
 
 export interface Comparison {
   before: RunMention;
@@ -53,6 +61,8 @@ export interface Comparison {
   savedMs: number;
   changes: Change[];
   unchanged: string[];
+  timeChange: string | null;
+  timeAccount: (TimeChange & { kind: TimeKind; parts: TimeChange[] })[];
   measures: { label: string; unit: "count" | "bytes" | "ms" | "ns"; before: number | null; after: number | null }[];
   steps: { label: string; addedMs: number; before: StepMeasures | null; after: StepMeasures | null }[];
   settings: { key: string; before: string | null; after: string | null }[];

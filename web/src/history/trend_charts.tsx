@@ -1,6 +1,8 @@
-// A pipeline's runs side by side: their durations, and one measure of one step. A bar opens its run or stage.
-import { Bar } from "../charts/bars";
+// A pipeline's runs side by side: their durations, where those went, and one measure of one step. A bar opens its run or stage.
+import { Bar, barWidth } from "../charts/bars";
 import { along, down, Legend, percent, Plot, Steps, withHeadroom, type Scale } from "../charts/plot";
+import { inBarOrder, kindLabels, kindLegend, totalOf } from "../charts/time_bar";
+import { tooltip } from "../charts/tooltip";
 import { plain } from "../components/text";
 import type { NumberType } from "../data/views";
 import { clock, date, day, quantity, time } from "../format";
@@ -81,6 +83,43 @@ export function DurationTrend({ runs }: { runs: TrendRun[] }) {
           "series-4": runs.some((run) => run.changes.length > 0) && "Data, plan, settings or cluster changed",
         }}
       />
+    </figure>
+  );
+}
+
+export function TimeTrend({ runs }: { runs: TrendRun[] }) {
+  const axis = runAxis(runs);
+  const y = withHeadroom({ type: "milliseconds", max: Math.max(...runs.map((run) => run.durationMs)) });
+  const partsOf = (run: TrendRun | undefined) =>
+    inBarOrder(run?.timeAccount ?? []).map(({ kind, ms }) => `${kindLabels[kind]}: ${time(ms)}`);
+  return (
+    <figure class="trend">
+      <Plot
+        {...axis}
+        y={y}
+        summary={`Time by kind in ${runs.length} runs. In the latest: ${partsOf(runs.at(-1)).join(", ")}.`}
+      >
+        {runs.map((run, position) => (
+          <g
+            key={runLink(run)}
+            class="leads"
+            onClick={() => (location.hash = runLink(run))}
+            {...tooltip(() => [run.name, ...partsOf(run)])}
+          >
+            {inBarOrder(run.timeAccount).map(({ kind, ms }, at, parts) => (
+              <rect
+                key={kind}
+                class={`mark-${kind}`}
+                x={percent(along(axis.x, position))}
+                y={down(y, totalOf(parts.slice(0, at + 1)))}
+                width={percent(barWidth / axis.x.max)}
+                height={percent(along(y, ms))}
+              />
+            ))}
+          </g>
+        ))}
+      </Plot>
+      <Legend entries={kindLegend(runs.map((run) => run.timeAccount))} />
     </figure>
   );
 }

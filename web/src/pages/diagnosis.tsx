@@ -1,27 +1,48 @@
 // A run's first screen: why it was slow and what to do, then where its time went.
 import { Meters } from "../charts/bars";
 import { TimelineChart, type Zoom } from "../charts/timeline";
-import { NotReported } from "../components/badges";
+import { Badge, NotReported } from "../components/badges";
 import { Findings } from "../components/findings";
 import { Icon } from "../components/icon";
 import { Empty, Fold, Headline, Loaded, Panel, Stat } from "../components/layout";
+import { Prose } from "../components/text";
+import { Spenders, TimeAccount } from "../components/time_account";
 import { useRun, useSource, useView } from "../data/source";
 import type { Overview, Timeline } from "../data/views";
-import { bytes, capitalised, count, counted, share, time, words } from "../format";
-import { link, runLink, setParams, useRoute } from "../route";
+import { bytes, capitalised, coreHours, count, counted, money, share, time, words } from "../format";
+import { link, runLink, setParams, stageLink, useRoute } from "../route";
 
 interface Props {
   overview: Overview;
 }
 
-const isHealthy = ({ severity, outcome }: Overview) => outcome !== "failed" && (severity ?? "info") === "info";
+const isCalm = ({ severity, outcome }: Overview) => outcome !== "failed" && (severity ?? "info") === "info";
+
+function toneOf(overview: Overview) {
+  if (overview.outcome === "failed") return "critical";
+  return isCalm(overview) && overview.unexplainedMs === 0 ? "good" : (overview.severity ?? "info");
+}
+
+function SplitJoins({ overview: { splitJoins } }: Props) {
+  const run = useRun();
+  if (!splitJoins) return null;
+  const isOne = splitJoins.numStages === 1;
+  return (
+    <p class="split-joins">
+      <Badge tone="good">Skew join</Badge> <Prose text={splitJoins.text} />{" "}
+      <a href={isOne ? stageLink(run, splitJoins) : runLink(run, ["stages"], { q: "skew join" })}>
+        {isOne ? "Open the stage" : "List the stages"}
+      </a>
+    </p>
+  );
+}
 
 function Verdict({ overview }: Props) {
-  const { durationMs, recoverableMs, counts, totals, timeline } = overview;
-  const troubledTone = overview.outcome === "failed" ? "critical" : overview.severity;
+  const { durationMs, recoverableMs, counts, totals } = overview;
+  const { cost, currency } = overview;
   const size = (value: number | null) => (value === null ? <NotReported /> : bytes(value));
   return (
-    <Headline tone={isHealthy(overview) ? "good" : (troubledTone ?? "info")} text={overview.verdict}>
+    <Headline tone={toneOf(overview)} text={overview.verdict}>
       <dl class="stats">
         <Stat label="Duration">{time(durationMs)}</Stat>
         {recoverableMs > 0 && (
@@ -29,7 +50,12 @@ function Verdict({ overview }: Props) {
             {time(recoverableMs)}
           </Stat>
         )}
-        <Stat label="Cores in use">{timeline.busyShare === null ? <NotReported /> : share(timeline.busyShare)}</Stat>
+        {overview.coreHours > 0 && (
+          <Stat label="Core-hours" note={`${share(overview.usedCoreHours / overview.coreHours)} used`}>
+            {coreHours(overview.coreHours)}
+          </Stat>
+        )}
+        {cost !== null && currency !== null && <Stat label="Cost">{money(cost, currency)}</Stat>}
         <Stat label="Tasks" note={counts.failedTasks > 0 ? `${count(counts.failedTasks)} failed` : undefined}>
           {count(counts.tasks)}
         </Stat>
@@ -38,6 +64,10 @@ function Verdict({ overview }: Props) {
         <Stat label="Spilled to disk">{size(totals.diskBytesSpilled)}</Stat>
         <Stat label="Output">{size(totals.outputBytes)}</Stat>
       </dl>
+      <TimeAccount account={overview.timeAccount}>
+        <Spenders overview={overview} />
+      </TimeAccount>
+      <SplitJoins overview={overview} />
     </Headline>
   );
 }
@@ -98,25 +128,11 @@ function ZoomableTimeline({ overview }: Props) {
   );
 }
 
-function TaskTime({ overview: { taskMs, taskTime } }: Props) {
-  const rows = taskTime.map(({ title, ms, share: part }) => ({
-    label: title,
-    text: ms === null ? "not reported" : `${time(ms)} (${share(part ?? 0)})`,
-    share: part ?? 0,
-  }));
-  return (
-    <Panel title="Task time" note={`Shares of ${time(taskMs)} in all tasks. Spark's timers overlap and leave gaps.`}>
-      <Meters rows={rows} />
-    </Panel>
-  );
-}
-
-function WhatIf({ overview: { whatIf, timeline } }: Props) {
-  const ownSlots = Math.max(...timeline.slots);
+function WhatIf({ overview: { whatIf } }: Props) {
   const longest = Math.max(...whatIf.map((row) => row.durationMs));
   const rows = whatIf.map((row) => ({
-    label: `${counted(row.executors, "executor")}, ${counted(row.slots, "slot")}${row.slots === ownSlots ? " (as run)" : ""}`,
-    mark: row.slots === ownSlots ? "task" : "killed",
+    label: `${counted(row.executors, "executor")}, ${counted(row.slots, "slot")}${row.asRun ? " (as run)" : ""}`,
+    mark: row.asRun ? "task" : "killed",
     text: time(row.durationMs),
     share: row.durationMs / longest,
   }));
@@ -131,7 +147,7 @@ function Checked({ overview }: Props) {
   const { checked, notReported } = overview;
   const quiet = checked.filter((rule) => rule.numFindings === 0);
   return (
-    <Fold class="panel" open={isHealthy(overview)} summary={<h2>{counted(quiet.length, "check")} found nothing</h2>}>
+    <Fold class="panel" open={isCalm(overview)} summary={<h2>{counted(quiet.length, "check")} found nothing</h2>}>
       <ul class="checked">
         {quiet.map((rule) => (
           <li key={rule.id}>
@@ -153,10 +169,7 @@ export function DiagnosisPage({ overview }: Props) {
       <Verdict overview={overview} />
       <Findings of={overview} place="run" />
       <ZoomableTimeline overview={overview} />
-      <div class="columns">
-        {overview.taskMs > 0 && <TaskTime overview={overview} />}
-        {overview.whatIf.length > 0 && <WhatIf overview={overview} />}
-      </div>
+      {overview.whatIf.length > 0 && <WhatIf overview={overview} />}
       <Checked overview={overview} />
     </>
   );

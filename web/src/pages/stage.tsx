@@ -11,6 +11,7 @@ import { Findings } from "../components/findings";
 import { Empty, Fold, Loaded, Notice, Panel } from "../components/layout";
 import { isAllZero, Percentiles } from "../components/percentiles";
 import { CodeBlock, Prose } from "../components/text";
+import { TimeAccount } from "../components/time_account";
 import { liveRefreshMs, useRun, useView } from "../data/source";
 import type { StageView } from "../data/views";
 import { count, counted, ratio, share, stageName, time, words } from "../format";
@@ -247,6 +248,7 @@ export function StagePage({ path }: { path: string }) {
             </Notice>
           )}
           <Findings of={stage} place="stage" />
+          <TimeAccount account={stage.timeAccount} standsAlone />
           {stage.executors.total > 0 ? <TaskPanels stage={stage} path={path} /> : <NoTasks stage={stage} />}
           <Fold class="panel" summary={<h2 class="clipped">Call site: {firstLine(stage.name)}</h2>}>
             <CodeBlock code={stage.details || stage.name} label="Call stack" />

@@ -72,7 +72,7 @@ export function StagesPage() {
   return (
     <Panel
       title={job ? `Stages of job ${job}` : "Stages"}
-      note="Max/median is of task durations: under 3 is ordinary, over 5 worth fixing, over 20 extreme."
+      note="Max/median is of task durations: under 3 is ordinary. A higher ratio is worth fixing only where a finding says so."
       actions={job && <a href={runLink(run, ["stages"])}>Show all stages</a>}
     >
       <StageTable filter={{ jobIds: job }} />
@@ -91,7 +91,12 @@ export function ExecutorsPage() {
 export function QueriesPage() {
   const run = useRun();
   const cells: CellDrawers = {
-    description: (row) => linked(queryLink(run, Number(row.queryId)), String(row.description)),
+    description: (row) => (
+      <span class="beside">
+        {linked(queryLink(run, Number(row.queryId)), String(row.description))}
+        {row.aqe && <Badge tone="good">Skew join</Badge>}
+      </span>
+    ),
     rule: (row) => <Badge tone={row.severity as Severity}>{words(String(row.rule))}</Badge>,
   };
   return (
