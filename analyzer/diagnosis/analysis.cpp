@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <future>
 
-#include "analyzer/diagnosis/aqe.h"
-#include "analyzer/diagnosis/causes/held_up_stages.h"
-#include "analyzer/diagnosis/failures.h"
+#include "analyzer/diagnosis/advise/what_if.h"
+#include "analyzer/diagnosis/explain/aqe.h"
+#include "analyzer/diagnosis/explain/failures.h"
+#include "analyzer/diagnosis/explain/held_up_stages.h"
 #include "analyzer/diagnosis/rule.h"
 #include "analyzer/diagnosis/stage_profile.h"
 #include "analyzer/diagnosis/verdict.h"
-#include "analyzer/diagnosis/what_if.h"
 #include "analyzer/model/parallel.h"
 #include "analyzer/model/units.h"
 
@@ -23,17 +23,26 @@ void rank(std::vector<Finding>& findings) {
   });
 }
 
-// Findings about one stage overlap, so only its greatest counts.
+// Findings about one stage overlap, and so do those about one part of the account. Of each, the greatest counts.
 std::int64_t recoverable_ms(const Run& run, const std::vector<Finding>& findings) {
   std::map<std::int32_t, double> by_stage;
-  double total_ms = 0;
+  TimeByKind by_part;
   for (const Finding& finding : findings) {
     if (finding.severity == Severity::info) continue;
-    double of_run_ms = 0;
-    double& counted_ms = finding.stage ? by_stage[finding.stage->stage_id] : of_run_ms;
-    total_ms += std::max(0.0, real(finding.lost_ms) - counted_ms);
-    counted_ms = std::max(counted_ms, real(finding.lost_ms));
+    // The driver's time lies between stages, whichever stage the finding points to.
+    if (finding.stages.empty() || finding.part == TimeKind::driver) {
+      by_part[finding.part] = std::max(by_part[finding.part], real(finding.lost_ms));
+      continue;
+    }
+    double claimed_ms = 0;
+    for (const StageClaim& claim : finding.stages) claimed_ms += real(claim.lost_ms);
+    for (const StageClaim& claim : finding.stages) {
+      const double share = claimed_ms > 0 ? real(claim.lost_ms) / claimed_ms : 1 / real(finding.stages.size());
+      by_stage[claim.stage_id] = std::max(by_stage[claim.stage_id], share * real(finding.lost_ms));
+    }
   }
+  double total_ms = by_part.total();
+  for (const auto& [stage_id, lost_ms] : by_stage) total_ms += lost_ms;
   return rounded(std::min(total_ms, run.duration_ms()));
 }
 
@@ -48,11 +57,16 @@ Analysis analyze(const Application& app, const Thresholds& thresholds) {
     return std::pair(what_if_executors(run), join_decisions(run));
   });
   Analysis analysis{.outcome = outcome_of(app), .findings = explain_held_up_stages(run, thresholds)};
+  StageCauses causes(run);
+  for (const RunStage& stage : run.stages()) {
+    if (stage.cause) causes.set(stage, *stage.cause, stage.died_of_skew);
+  }
   for (const Rule& rule : all_rules()) {
     if (!thresholds.is_enabled(rule.id)) continue;
     analysis.checked.emplace_back(rule.id);
-    if (rule.check != nullptr) rule.check(run, RuleOptions(thresholds, rule.id), analysis.findings);
+    if (rule.check != nullptr) rule.check({run, causes, {thresholds, rule.id}}, analysis.findings);
   }
+  if (worst_severity(analysis) > Severity::info) std::erase_if(analysis.findings, std::mem_fn(&Finding::is_fallback));
   rank(analysis.findings);
   analysis.recoverable_ms = recoverable_ms(run, analysis.findings);
   analysis.account = run.account();

@@ -12,13 +12,9 @@
 
 namespace skewscope {
 
-// Spark's own API calls a run completed even when it failed.
-enum class RunOutcome : std::uint8_t { succeeded, failed, incomplete };
-
 // The field's rule of thumb for max/median task duration: under 3, 3 to 5, 5 to 20, and over 20.
 enum class SkewBand : std::uint8_t { ordinary, uneven, worth_fixing, extreme };
 
-constexpr std::array<std::string_view, 3> run_outcome_names = {"succeeded", "failed", "incomplete"};
 constexpr std::array<std::string_view, 4> skew_band_names = {"ordinary", "uneven", "worth-fixing", "extreme"};
 
 struct StageProfile {

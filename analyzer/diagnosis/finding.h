@@ -9,34 +9,12 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/diagnosis/cause.h"
+#include "analyzer/diagnosis/measure/time_account.h"
 #include "analyzer/model/query.h"
 #include "analyzer/model/stage.h"
 
 namespace skewscope {
-
-enum class Severity : std::uint8_t { info, warning, critical };
-enum class Confidence : std::uint8_t { low, medium, high };
-
-// Why a few tasks held a stage up. The first five are data skew.
-enum class Cause : std::uint8_t {
-  hot_key,
-  few_keys,
-  single_partition,
-  uneven_input,
-  row_explosion,
-  slow_executor,
-  gc,
-  warm_up,
-  slow_task
-};
-
-constexpr std::array<std::string_view, 3> severity_names = {"info", "warning", "critical"};
-constexpr std::array<std::string_view, 3> confidence_names = {"low", "medium", "high"};
-constexpr std::array<std::string_view, 9> cause_names = {"hot-key",      "few-keys",      "single-partition",
-                                                         "uneven-input", "row-explosion", "slow-executor",
-                                                         "gc",           "warm-up",       "slow-task"};
-
-constexpr bool is_data_skew(Cause cause) { return cause <= Cause::row_explosion; }
 
 struct Snippet {
   std::string language;  // pyspark, scala, sql or conf
@@ -60,6 +38,12 @@ struct AqeSizes {
   double factor = 0;
 };
 
+// What one of a finding's stages lost.
+struct StageClaim {
+  std::int32_t stage_id = 0;
+  std::int64_t lost_ms = 0;
+};
+
 struct Finding {
   std::string rule;
   Severity severity = Severity::info;
@@ -67,10 +51,13 @@ struct Finding {
   std::string title;  // one sentence, with the measured numbers
   std::string explanation;
   std::vector<std::string> evidence;
-  std::int64_t lost_ms = 0;  // an estimate of the wall-clock time that this cost
-  bool is_fatal = false;     // it made a job fail
+  std::int64_t lost_ms = 0;        // an estimate of the wall-clock time that this cost
+  TimeKind part = TimeKind::work;  // of the time account, which it explains
+  bool is_fatal = false;           // it made a job fail
+  bool is_fallback = false;        // see Diagnosis
 
   std::optional<StageKey> stage;
+  std::vector<StageClaim> stages;  // that one, and any others with the same cause
   std::optional<std::int64_t> query_id;
   std::optional<NodeId> node;  // in the query's final plan
   std::string call_site;

@@ -8,8 +8,7 @@
 
 namespace skewscope {
 
-class Run;
-class RuleOptions;
+struct Inquiry;
 struct Finding;
 
 struct RuleOption {
@@ -23,7 +22,7 @@ struct Rule {
   std::string_view summary;  // what it detects, in a few words
   std::vector<RuleOption> options;
   // Null for the causes of a held-up stage, which one pass decides between.
-  void (*check)(const Run&, const RuleOptions&, std::vector<Finding>&) = nullptr;
+  void (*check)(const Inquiry&, std::vector<Finding>&) = nullptr;
 };
 
 std::span<const Rule> all_rules();

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analyzer/diagnosis/aqe.h"
-#include "analyzer/diagnosis/causes/held_up_stages.h"
+#include "analyzer/diagnosis/explain/aqe.h"
+#include "analyzer/diagnosis/explain/held_up_stages.h"
 #include "analyzer/model/parallel.h"
 #include "analyzer/stats/percentiles.h"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analyzer/diagnosis/analysis.h"
-#include "analyzer/diagnosis/run.h"
+#include "analyzer/diagnosis/measure/run.h"
 
 namespace skewscope {
 

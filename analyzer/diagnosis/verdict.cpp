@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analyzer/diagnosis/run.h"
-#include "analyzer/diagnosis/time_words.h"
+#include "analyzer/diagnosis/measure/run.h"
+#include "analyzer/diagnosis/word/time_words.h"
 
 namespace skewscope {
 namespace {

@@ -8,8 +8,8 @@
 #include <ctime>
 
 #include "analyzer/diagnosis/advise/salts.h"
-#include "analyzer/diagnosis/keys/hot_reducer.h"
-#include "analyzer/diagnosis/keys/spark_hash.h"
+#include "analyzer/diagnosis/explain/keys/hot_reducer.h"
+#include "analyzer/diagnosis/explain/keys/spark_hash.h"
 #include "analyzer/diagnosis/plan/data_type.h"
 #include "analyzer/diagnosis/plan/lineage.h"
 #include "analyzer/diagnosis/prose.h"

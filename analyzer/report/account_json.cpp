@@ -1,6 +1,6 @@
 #include "analyzer/report/account_json.h"
 
-#include "analyzer/diagnosis/time_words.h"
+#include "analyzer/diagnosis/word/time_words.h"
 #include "analyzer/model/text.h"
 #include "analyzer/model/units.h"
 

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "analyzer/diagnosis/run.h"
+#include "analyzer/diagnosis/measure/run.h"
 #include "analyzer/model/text.h"
 #include "tests/diagnosis/made_run.h"
 #include "tests/diagnosis/retime.h"

@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include "analyzer/diagnosis/run.h"
+#include "analyzer/diagnosis/measure/run.h"
 #include "analyzer/eventlog/build/clock.h"
 #include "tests/diagnosis/made_run.h"
 #include "tests/diagnosis/retime.h"

@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
-#include "analyzer/diagnosis/keys/placeholders.h"
-#include "analyzer/diagnosis/keys/spark_hash.h"
+#include "analyzer/diagnosis/explain/keys/placeholders.h"
+#include "analyzer/diagnosis/explain/keys/spark_hash.h"
 #include "tests/diagnosis/made_run.h"
 #include "tests/support/logs.h"
 

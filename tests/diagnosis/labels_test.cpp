@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analyzer/diagnosis/rule.h"
 #include "analyzer/model/text.h"
 #include "tests/diagnosis/made_run.h"
 #include "tests/support/files.h"
@@ -75,7 +76,7 @@ TEST_CASE("healthy runs are quiet, and list what was checked") {
     const Analysis analysis = analyze(load_run(name));
     CHECK(analysis.findings.empty());
     CHECK(analysis.verdict.starts_with("No skew"));
-    CHECK(analysis.checked.size() == 27);
+    CHECK(analysis.checked.size() == all_rules().size());
   }
 }
 

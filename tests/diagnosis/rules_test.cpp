@@ -1,7 +1,7 @@
 // For each rule beyond the causes: a hit, a near miss, and a lookalike that has another cause.
 #include <doctest/doctest.h>
 
-#include "analyzer/diagnosis/failures.h"
+#include "analyzer/diagnosis/explain/failures.h"
 #include "analyzer/diagnosis/rule.h"
 #include "analyzer/model/text.h"
 #include "tests/diagnosis/made_run.h"

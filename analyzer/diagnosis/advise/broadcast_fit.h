@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "analyzer/diagnosis/run.h"
+#include "analyzer/diagnosis/measure/run.h"
 
 namespace skewscope {
 

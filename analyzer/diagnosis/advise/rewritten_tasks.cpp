@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "analyzer/diagnosis/advise/salts.h"
-#include "analyzer/diagnosis/keys/spark_hash.h"
+#include "analyzer/diagnosis/explain/keys/spark_hash.h"
 #include "analyzer/model/units.h"
 #include "analyzer/stats/percentiles.h"
 

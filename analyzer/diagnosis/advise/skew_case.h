@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "analyzer/diagnosis/aqe.h"
-#include "analyzer/diagnosis/causes/skew_site.h"
-#include "analyzer/diagnosis/fixes/forecast.h"
-#include "analyzer/diagnosis/keys/placeholders.h"
+#include "analyzer/diagnosis/advise/forecast.h"
+#include "analyzer/diagnosis/explain/aqe.h"
+#include "analyzer/diagnosis/explain/keys/placeholders.h"
+#include "analyzer/diagnosis/explain/skew_site.h"
 
 namespace skewscope {
 

@@ -1,8 +1,8 @@
 // Which queries, stages and operators took most of a run.
 #pragma once
 
+#include "analyzer/diagnosis/measure/run.h"
 #include "analyzer/diagnosis/measure/time_account.h"
-#include "analyzer/diagnosis/run.h"
 
 namespace skewscope {
 

@@ -1,8 +1,8 @@
 // What a stage's tasks spent their time on, by resource and by operator, as far as the log tells.
 #pragma once
 
+#include "analyzer/diagnosis/measure/run.h"
 #include "analyzer/diagnosis/measure/time_account.h"
-#include "analyzer/diagnosis/run.h"
 
 namespace skewscope {
 

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "analyzer/diagnosis/measure/driver_pauses.h"
+#include "analyzer/diagnosis/measure/run.h"
 #include "analyzer/diagnosis/measure/spenders.h"
 #include "analyzer/diagnosis/measure/task_work.h"
-#include "analyzer/diagnosis/run.h"
 
 namespace skewscope {
 namespace {

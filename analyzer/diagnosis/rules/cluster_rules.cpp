@@ -3,9 +3,10 @@
 
 #include <cmath>
 
+#include "analyzer/diagnosis/advise/what_if.h"
 #include "analyzer/diagnosis/prose.h"
-#include "analyzer/diagnosis/rules/checks.h"
-#include "analyzer/diagnosis/what_if.h"
+#include "analyzer/diagnosis/reporting.h"
+#include "analyzer/diagnosis/rules/catalogue.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -104,6 +105,19 @@ void check_idle_cores(const Run& run, const RuleOptions& options, std::vector<Fi
                   .title = "Halve the executors",
                   .explanation = scales ? "Lower the most that the cluster may scale to."
                                         : fmt::format("Or turn on `{}`.", setting::dynamic_allocation)}}});
+}
+
+Rules cluster_rules() {
+  return {
+      {"driver-time", "The executors wait while the driver works alone",
+       graded({{"min_idle_share", 0.4, "The share of the run in which no task ran."}}, 60'000, 0.1),
+       in_one_step<check_driver_time>},
+      {"idle-cores",
+       "The cluster is larger than the job can use",
+       {{"max_used_share", 0.3, "Task time over the cluster's core time."},
+        {"min_busy_ms", 60'000, "How long tasks must have run. In less, start-up decides."}},
+       in_one_step<check_idle_cores>},
+  };
 }
 
 }  // namespace skewscope

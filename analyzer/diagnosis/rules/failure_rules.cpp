@@ -4,9 +4,10 @@
 #include <map>
 #include <set>
 
-#include "analyzer/diagnosis/failures.h"
+#include "analyzer/diagnosis/explain/failures.h"
 #include "analyzer/diagnosis/prose.h"
-#include "analyzer/diagnosis/rules/checks.h"
+#include "analyzer/diagnosis/reporting.h"
+#include "analyzer/diagnosis/rules/catalogue.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -134,8 +135,8 @@ void check_failed_stage(const Run& run, const RuleOptions& options, std::vector<
   if (!any_failed) report_failed_queries(run, options, severity, findings);
   std::set<std::string> reported;
   constexpr std::size_t max_errors = 5;
-  for (const Recurrence& recurrence : fold_repeats(std::move(failed))) {
-    const RunStage& stage = *recurrence.worst.stage;
+  for (const StageLoss& loss : failed) {
+    const RunStage& stage = *loss.stage;
     const auto [task_error, count] = commonest_error(run, stage);
     const std::string error = count > 0 ? task_error : root_error(stage.attempts.back().failure_reason);
     // A job's other stages are aborted with the same reason.
@@ -145,7 +146,7 @@ void check_failed_stage(const Run& run, const RuleOptions& options, std::vector<
     finding.stage = stage.attempts.back().key;
     finding.severity = severity;
     finding.is_fatal = severity == Severity::critical;
-    finding.lost_ms = rounded(recurrence.total_lost_ms);
+    finding.lost_ms = rounded(loss.lost_ms);
     finding.title = fmt::format("{} failed with {}.", stage_subject(stage), named(error, 200));
     finding.explanation = severity == Severity::critical
                               ? "The run ended with this failure."
@@ -153,7 +154,6 @@ void check_failed_stage(const Run& run, const RuleOptions& options, std::vector<
     if (count > 0)
       finding.evidence.push_back(fmt::format("{} failed that way, in {}.", counted(count, "task"),
                                              counted(real(stage.attempts.size()), "stage attempt")));
-    if (recurrence.stages.size() > 1) finding.evidence.push_back(repeats_line(recurrence));
     findings.push_back(std::move(finding));
   }
 }
@@ -248,6 +248,19 @@ void check_speculation_waste(const Run& run, const RuleOptions& options, std::ve
                       .fixes = {settings_fix(
                           "speculation", "Speculate later", "A copy then starts only for a task that is far behind.",
                           {{"spark.speculation.multiplier", "4"}, {"spark.speculation.quantile", "0.95"}})}});
+}
+
+Rules failure_rules() {
+  return {
+      {"failed-stage", "A stage or query failed, with the root error", {}, in_one_step<check_failed_stage>},
+      {"lost-executor", "Executors died, and their work was done again", graded_loosely({}),
+       in_one_step<check_lost_executor>},
+      {"retry-waste", "Tasks failed and were retried", graded_loosely({}), in_one_step<check_retry_waste>},
+      {"speculation-waste",
+       "Speculative copies used cores and won nothing",
+       {{"min_task_share", 0.05, "The lost copies' share of all task time."}},
+       in_one_step<check_speculation_waste>},
+  };
 }
 
 }  // namespace skewscope

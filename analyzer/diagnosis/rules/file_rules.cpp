@@ -5,7 +5,8 @@
 
 #include "analyzer/diagnosis/plan/tables.h"
 #include "analyzer/diagnosis/prose.h"
-#include "analyzer/diagnosis/rules/checks.h"
+#include "analyzer/diagnosis/reporting.h"
+#include "analyzer/diagnosis/rules/catalogue.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -90,6 +91,18 @@ void check_small_files_written(const Run& run, const RuleOptions& options, std::
                                                     : "Unlike coalesce(), it leaves the work before it parallel."}};
   };
   report_stages(run, options, small_file_losses(run, options, NodeKind::write, 50), describe, findings);
+}
+
+Rules file_rules() {
+  constexpr RuleOption many_files = {"min_files", 500, "How many files. Fewer are opened in a moment."};
+  constexpr RuleOption small_file = {"max_file_mib", 2,
+                                     "Their mean size, below which opening one takes longer than reading it."};
+  return {
+      {"small-files-read", "A scan opens many small files", graded({many_files, small_file}, 3000, 0.1),
+       in_one_step<check_small_files_read>},
+      {"small-files-written", "A write makes many small files", graded({many_files, small_file}, 3000, 0.1),
+       in_one_step<check_small_files_written>},
+  };
 }
 
 }  // namespace skewscope

@@ -5,7 +5,8 @@
 #include "analyzer/diagnosis/plan/lineage.h"
 #include "analyzer/diagnosis/plan/operation.h"
 #include "analyzer/diagnosis/prose.h"
-#include "analyzer/diagnosis/rules/checks.h"
+#include "analyzer/diagnosis/reporting.h"
+#include "analyzer/diagnosis/rules/catalogue.h"
 #include "analyzer/diagnosis/word/code/rewrites.h"
 #include "analyzer/diagnosis/word/fixes.h"
 #include "analyzer/model/text.h"
@@ -181,6 +182,23 @@ void check_nested_loop_join(const Run& run, const RuleOptions& options, std::vec
                                      "no condition, check for a forgotten key."}};
   };
   report_stages(run, options, std::move(losses), describe, findings);
+}
+
+Rules join_rules() {
+  return {
+      {"missed-broadcast", "A large table is shuffled to meet a small one",
+       graded({{"max_size_mib", 200, "The small side's size, uncompressed."},
+               {"min_size_ratio", 10, "The large side's size over the small side's."}},
+              5000, 0.05),
+       in_one_step<check_missed_broadcast>},
+      {"large-broadcast", "A broadcast is large enough to be slow or to fail",
+       graded({{"min_size_mib", 1024, "Its size in memory."},
+               {"min_heap_share", 0.25, "Or its share of the smaller of the driver's and an executor's heap."}},
+              3000, 0.01),
+       in_one_step<check_large_broadcast>},
+      {"nested-loop-join", "A cross or nested-loop join compares every pair of rows",
+       graded({{"min_pairs", 1e7, "The product of the two sides' rows."}}), in_one_step<check_nested_loop_join>},
+  };
 }
 
 }  // namespace skewscope

@@ -3,9 +3,10 @@
 
 #include <cmath>
 
-#include "analyzer/diagnosis/failures.h"
+#include "analyzer/diagnosis/explain/failures.h"
 #include "analyzer/diagnosis/prose.h"
-#include "analyzer/diagnosis/rules/checks.h"
+#include "analyzer/diagnosis/reporting.h"
+#include "analyzer/diagnosis/rules/catalogue.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -200,6 +201,27 @@ void check_driver_memory(const Run& run, const RuleOptions& options, std::vector
   if (settings.is_local() || settings.is_databricks()) return;
   if (auto finding = wasted_memory_finding(run, options, setting::driver_memory, true))
     findings.push_back(std::move(*finding));
+}
+
+Rules memory_rules() {
+  constexpr RuleOption large_heap = {"min_heap_gib", 8, "The smallest heap that is worth shrinking."};
+  constexpr RuleOption unused_heap = {"max_used_share", 0.25,
+                                      "The peak's share of the heap, below which the rest is wasted."};
+  return {
+      {"executor-memory",
+       "Tasks die for lack of memory, or most of the heap is unused",
+       {large_heap, unused_heap},
+       in_one_step<check_executor_memory>},
+      {"driver-memory",
+       "Results strain the driver, or most of its heap is unused",
+       {{"max_result_share", 0.5, "A stage's results over the result limit or half the heap, from which it warns."},
+        large_heap,
+        unused_heap},
+       in_one_step<check_driver_memory>},
+      {"gc-pressure", "Garbage collection slows all tasks",
+       graded_loosely({{"min_gc_share", 0.1, "A stage's GC time over its task time. Spark's own UI turns red there."}}),
+       in_one_step<check_gc_pressure>},
+  };
 }
 
 }  // namespace skewscope

@@ -3,9 +3,10 @@
 
 #include <cmath>
 
-#include "analyzer/diagnosis/fixes/forecast.h"
+#include "analyzer/diagnosis/advise/forecast.h"
 #include "analyzer/diagnosis/prose.h"
-#include "analyzer/diagnosis/rules/checks.h"
+#include "analyzer/diagnosis/reporting.h"
+#include "analyzer/diagnosis/rules/catalogue.h"
 #include "analyzer/diagnosis/rules/partition_count.h"
 #include "analyzer/stats/percentiles.h"
 
@@ -61,7 +62,7 @@ void check_spill(const Run& run, const RuleOptions& options, std::vector<Finding
     // Spark does not time a spill. One task serialises, compresses, writes and reads back about this much a second.
     constexpr double spilled_bytes_per_ms = 50 * mib / 1000;
     const double bytes = std::max(disk_bytes, stage.total(Metric::memory_spill_bytes) / 2);
-    losses.push_back({&stage, std::min(bytes / spilled_bytes_per_ms / stage.parallelism(), stage.wall_ms / 2),
+    losses.push_back({&stage, std::min(bytes / spilled_bytes_per_ms / stage.parallelism(), stage.wall_ms / 2), no_node,
                       stage.wall_ms >= run.busy_ms() / 10});
   }
   const auto describe = [&](const RunStage& stage, Finding& finding) {
@@ -172,6 +173,31 @@ void check_too_few_cores(const Run& run, const RuleOptions& options, std::vector
                       .saving_ms = finding.lost_ms}};
   };
   report_stages(run, options, std::move(losses), describe, findings);
+}
+
+Rules partition_rules() {
+  return {
+      {"spill", "Partitions do not fit in memory, and go to disk",
+       graded({{"min_spill_ratio", 0.1, "Bytes spilled over bytes read. Less is a few tasks just over the edge."}},
+              3000, 0.05),
+       in_one_step<check_spill>},
+      {"tiny-tasks", "So many short tasks that their overhead dominates",
+       graded({{"max_task_ms", 200, "The median task's time, below which overhead is most of it."},
+               {"max_rows", 20'000, "Rows in and out of a task. More are real work, however quick."},
+               {"min_waves", 50, "Tasks for each slot."}},
+              5000, 0.1),
+       in_one_step<check_tiny_tasks>},
+      {"few-partitions", "Too few tasks to use the cluster",
+       graded_loosely({{"max_slot_share", 0.5, "Tasks over slots."},
+                       {"min_task_ms", 5000, "The median task's time. Shorter ones are mostly start-up."},
+                       few_rows}),
+       in_one_step<check_few_partitions>},
+      {"too-few-cores", "An evenly slow stage queues for too few cores",
+       graded({{"min_waves", 10, "Tasks for each slot."},
+               {"min_task_ms", 1000, "The median task's time. Shorter tasks call for fewer partitions first."}},
+              10'000, 0.25),
+       in_one_step<check_too_few_cores>},
+  };
 }
 
 }  // namespace skewscope

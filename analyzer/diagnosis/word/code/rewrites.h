@@ -2,7 +2,7 @@
 // replaces. The advice decides whether a fix is valid; these only write it.
 #pragma once
 
-#include "analyzer/diagnosis/keys/placeholders.h"
+#include "analyzer/diagnosis/explain/keys/placeholders.h"
 #include "analyzer/diagnosis/plan/window_stack.h"
 #include "analyzer/diagnosis/word/code/script.h"
 

@@ -1,0 +1,63 @@
+// Why a few tasks held a stage up.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/diagnosis/measure/partitions.h"
+#include "analyzer/diagnosis/reporting.h"
+
+namespace skewscope {
+
+// The quantity that is uneven.
+struct Load {
+  Amounts amounts;
+  double typical = 0;
+  bool in_rows = true;  // otherwise bytes
+  bool is_output = false;
+  bool inferred = false;  // the culprits' are what the map stage wrote and no other task read
+  NodeId node = no_node;  // whose output it is
+};
+
+// A stage's partitions, ready to be compared.
+struct StageTasks {
+  const Run& run;
+  const RunStage& stage;
+  const Thresholds& thresholds;
+  // In a union, only those that read the same branch as the longest: the branches need not be alike.
+  std::vector<Partition> partitions;
+  std::vector<double> other_branches_ms;
+  NodeId branch = no_node;  // the exchange or scan that they read
+  double typical_ms = 0;
+  bool reads_shuffle = false;
+
+  RuleOptions options(Cause cause) const { return {thresholds, cause_names.at(static_cast<std::size_t>(cause))}; }
+  std::vector<double> durations() const;
+  // Sorts the partitions at these positions longest first, and drops those whose delay is slight beside the worst's.
+  void keep_worst(std::vector<std::size_t>& positions) const;
+};
+
+StageTasks tasks_of(const Run& run, const RunStage& stage, const Thresholds& thresholds);
+
+struct Holdup {
+  Cause cause = Cause::slow_task;
+  Confidence confidence = Confidence::high;
+  std::vector<std::size_t> culprits;  // positions in StageTasks::partitions, worst first
+  Load load;                          // of data skew
+  TaskCost cost;
+  std::vector<double> even_ms;  // the tasks as they would be without it
+  double lost_ms = 0;           // by this stage, whether or not the query waited for it
+  bool out_of_memory = false;
+  std::string slow_host;  // when all of a host's executors are slow
+
+  std::size_t worst() const { return culprits.front(); }
+};
+
+std::optional<Holdup> find_holdup(const StageTasks& tasks);
+
+// The two halves of find_holdup. They leave lost_ms to it.
+std::optional<Holdup> find_data_skew(const StageTasks& tasks);
+std::optional<Holdup> find_slow_tasks(const StageTasks& tasks, const std::optional<Holdup>& data_skew);
+
+}  // namespace skewscope

@@ -1,0 +1,118 @@
+// A run as the rules see it: its stages with their attempts together, linked to plans and to one another.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analyzer/diagnosis/cause.h"
+#include "analyzer/diagnosis/measure/activity.h"
+#include "analyzer/diagnosis/measure/time_account.h"
+#include "analyzer/diagnosis/plan/plan_index.h"
+#include "analyzer/diagnosis/spark_settings.h"
+#include "analyzer/model/units.h"
+#include "analyzer/stats/estimates.h"
+
+namespace skewscope {
+
+enum class MemoryDeath : std::uint8_t {
+  none,
+  executor,  // the executor died of memory, taking all its tasks with it
+  task,      // the task itself threw
+};
+
+// What an error's text says about memory. It is read once, however many tasks failed with it.
+struct FailureSigns {
+  MemoryDeath death = MemoryDeath::none;
+  bool names_memory = false;  // in words, and not only by an exit code that has other causes too
+};
+
+// A stage that ran tasks.
+struct RunStage {
+  std::span<const StageAttempt> attempts;
+  const StageAttempt* main = nullptr;  // the attempt that ran the most tasks
+  const Query* query = nullptr;
+  const PlanIndex* plan = nullptr;  // null for RDD jobs, and where the log lacks the plan
+  NodeId fragment = no_node;
+  std::vector<const RunStage*> producers;  // whose shuffles it reads
+  std::string label;
+
+  double start_ms = 0;
+  double end_ms = 0;
+  double wall_ms = 0;  // summed over its attempts
+  double task_ms = 0;
+  double longest_ms = 0;
+  double tasks_run = 0;
+  Slots capacity;    // over time, less what other queries held. Replay on this
+  double slots = 1;  // what it had for most of that time
+
+  // Set once the held-up stages are explained, so that no rule reports their symptoms again.
+  std::optional<Cause> cause;
+  bool died_of_skew = false;
+
+  std::int32_t id() const { return main->key.stage_id; }
+  double partitions() const;
+  // How many of its tasks ran at once, on average.
+  double parallelism() const { return std::max(1.0, share_of(task_ms, wall_ms)); }
+  double total(Metric metric) const;
+  // Of the main attempt's successful tasks.
+  double median(Metric metric) const;
+  // The nodes that it ran, from the top down.
+  std::span<const NodeId> nodes() const;
+};
+
+class Run {
+ public:
+  explicit Run(const Application& app);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run() = default;
+
+  const Application& app() const { return *app_; }
+  std::span<const RunStage> stages() const { return stages_; }  // by id
+  std::span<const PlanIndex* const> final_plans() const { return final_plans_; }
+  const RunStage* find_stage(std::int32_t stage_id) const;
+  // The stage that wrote an exchange which `reader` reads.
+  static const RunStage* writer_of(const RunStage& reader, NodeId exchange);
+
+  // By position in Application::failures.
+  FailureSigns signs_of(std::int64_t failure) const { return signs_[static_cast<std::size_t>(failure)]; }
+
+  SparkSettings settings(const Query* query = nullptr) const { return SparkSettings(*app_, query); }
+  bool reports(Metric metric) const { return (app_->not_reported & sources_of(metric)) == 0; }
+
+  double duration_ms() const { return std::max(0.0, real(app_->end_ms) - real(app_->start_ms)); }
+  // How long at least one stage was running. Time lost is judged against it, so an idle notebook hides nothing.
+  double busy_ms() const { return busy_ms_; }
+  // The most that the cluster had for the length of a stage.
+  double peak_slots() const;
+  // The slots that the cluster had, summed over a span of time.
+  double slot_ms(double from_ms, double to_ms) const { return activity_.capacity().slots().area(from_ms, to_ms); }
+  const Activity& activity() const { return activity_; }
+  // Measured by whichever thread asks first.
+  const TimeAccount& account() const;
+  const StageTime& time_of(const RunStage& stage) const { return account().of_stage(stage.id()); }
+
+  void set_cause(const RunStage& stage, Cause cause, bool died_of_skew);
+
+ private:
+  void add_stage(std::span<const StageAttempt> attempts);
+  void measure_busy_time();
+  void link_producers();
+  void link_plans();
+
+  const Application* app_;
+  Activity activity_;
+  std::vector<RunStage> stages_;
+  std::vector<std::unique_ptr<const PlanIndex>> plans_;
+  std::vector<const PlanIndex*> final_plans_;
+  std::vector<FailureSigns> signs_;
+  double busy_ms_ = 0;
+  mutable std::once_flag account_measured_;
+  mutable TimeAccount account_;
+};
+
+}  // namespace skewscope
