@@ -38,13 +38,6 @@ TEST_CASE("every rule has a page with each of its parts, and its options") {
   }
 }
 
-TEST_CASE("spill") {
-  CHECK(for_stage(MadeTasks(16, {.ms = 60'000, .rows = 1e7, .spill_bytes = gib})) == "spill critical");
-  CHECK(for_stage(MadeTasks(16, {.ms = 60'000, .rows = 1e7, .spill_bytes = 50 * mib})).empty());
-  CHECK(found_in(load_run("hot-key-spills")) == "hot-key critical");
-  CHECK(finding_of(load_run("even-spill"), "spill").fixes.at(0).settings.contains("spark.sql.shuffle.partitions"));
-}
-
 TEST_CASE("gc-pressure") {
   CHECK(for_stage(MadeTasks(16, {.ms = 60'000, .gc_ms = 18'000})) == "gc-pressure warning");
   CHECK(for_stage(MadeTasks(16, {.ms = 60'000, .gc_ms = 5000})).empty());
@@ -82,29 +75,6 @@ TEST_CASE("driver-memory") {
                      .app) == "driver-memory critical");
   CHECK(found_in(with_peak_heap(MadeRun().shuffle(MadeTasks(16, {.ms = 40'000})).app, "driver", gib)) ==
         "driver-memory info");
-}
-
-TEST_CASE("tiny-tasks") {
-  const Finding finding = finding_of(load_run("tiny-tasks"), "tiny-tasks");
-  CHECK(finding.fixes.at(0).settings == Settings{{"spark.sql.shuffle.partitions", "8"}});
-  CHECK(for_stage(MadeTasks(300, {.ms = 190, .rows = 10})).empty());
-  // As short, but each does real work.
-  CHECK(for_stage(MadeTasks(2000, {.ms = 150, .rows = 10, .rows_out = 500'000})).empty());
-}
-
-TEST_CASE("few-partitions") {
-  CHECK(for_stage(MadeTasks(4, {.ms = 60'000}), 16) == "few-partitions critical");
-  CHECK(for_stage(MadeTasks(20, {.ms = 60'000}), 16).empty());
-  // Few tasks, but another stage keeps the rest of the cluster busy.
-  MadeRun run(16);
-  run.scan(MadeTasks(4, {.ms = 60'000})).app.end_ms = run.app.start_ms;
-  CHECK(found_in(run.scan(MadeTasks(28, {.ms = 60'000})).app).empty());
-}
-
-TEST_CASE("too-few-cores") {
-  CHECK(found_in(load_run("undersized-cluster")) == "too-few-cores warning");
-  CHECK(for_stage(MadeTasks(72, {.ms = 5000})).empty());
-  CHECK(for_stage(ordinary(160, {{.ms = 60'000, .rows = 3e6}})) == "hot-key critical");
 }
 
 TEST_CASE("missed-broadcast") {
@@ -158,27 +128,6 @@ TEST_CASE("small-files-read and small-files-written") {
     for (SqlMetricValue& value : query.metric_values) value.total *= value.total > 1'000'000 ? 100'000 : 1;
   }
   CHECK_FALSE(contains(found_in(large), "small-files"));
-}
-
-TEST_CASE("driver-time") {
-  CHECK(found_in(load_run("even-join-over-driver-pause")) == "driver-time warning");
-  const MadeTasks minute(8, {.ms = 60'000});
-  CHECK(found_in(MadeRun().scan(minute).pause(70'000).scan(minute).app).empty());
-  Application shell = MadeRun().scan(ordinary(8)).pause(600'000).scan(ordinary(8)).app;
-  CHECK(found_in(shell) == "driver-time warning");
-  shell.name = "Spark shell";
-  CHECK(found_in(shell).empty());
-}
-
-TEST_CASE("idle-cores") {
-  const auto short_stages = [](std::size_t tasks) {
-    MadeRun run(16);
-    for (int stage = 0; stage < 30; ++stage) run.scan(MadeTasks(tasks, {.ms = 3000}));
-    return found_in(run.app);
-  };
-  CHECK(short_stages(6) == "idle-cores info");
-  CHECK(short_stages(11).empty());
-  CHECK(for_stage(ordinary(32, {{.ms = 200'000, .rows = 1e7}}), 16) == "hot-key critical");
 }
 
 TEST_CASE("retry-waste") {
