@@ -152,6 +152,16 @@ TEST_CASE("the account of any run adds up") {
   for (const char* name : {"hot-key-out-of-memory", "streaming", "null-key-spark24"}) check_adds_up(load_run(name));
 }
 
+TEST_CASE("thousands of stages side by side take a bounded number of pieces, and still add up") {
+  MadeRun run(8);
+  for (int stage = 0; stage < 1500; ++stage) run.scan({{.ms = 5000}}).pause(-4999);
+  const Application& app = run.pause(4999).app;
+  check_adds_up(app);
+  const Activity activity(app);
+  CHECK(activity.pieces_of(app.stages.front()).size() < activity.cuts_ms().size() / 5);
+  CHECK(account_of(app).used_core_ms == doctest::Approx(1500 * 5000));
+}
+
 TEST_CASE("an executor that arrives as the run ends changes neither the account nor the slots") {
   constexpr double late_ms = 5;
   for (unsigned seed = 0; seed < 50; ++seed) {

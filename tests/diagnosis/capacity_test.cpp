@@ -51,6 +51,12 @@ TEST_CASE("without executor events, slots come from the settings or else from th
   CHECK(last_stage_slots(app) == 20);
 }
 
+TEST_CASE("a stage that ran more tasks at once than its executors declare had the slots that it used") {
+  Application app = MadeRun().scan(ordinary(16)).app;
+  for (Executor& executor : app.executors) executor.cores = 1;
+  CHECK(last_stage_slots(app) == 8);
+}
+
 TEST_CASE("a task's CPUs and GPUs limit the slots") {
   Application app = MadeRun().scan(ordinary(1)).app;
   for (Executor& executor : app.executors) executor.cores = 16;

@@ -11,8 +11,14 @@
 namespace skewscope {
 namespace {
 
-// An attempt takes at most this many cuts, and one more for each task, so that no log makes the work quadratic.
-constexpr std::size_t free_cuts = 64;
+// Among thousands of stages that run side by side, each sums its tasks between fewer cuts, so that no log makes the
+// work quadratic. Half of these pieces are shared out by attempt and half by task. An ordinary run needs far fewer.
+constexpr double pieces_in_a_run = 400'000;
+
+std::size_t pieces_allowed(const StageAttempt& attempt, std::size_t attempts, std::size_t tasks) {
+  const double share = (1 / real(attempts)) + share_of(real(attempt.tasks.size()), real(tasks));
+  return 1 + static_cast<std::size_t>(share * pieces_in_a_run / 2);
+}
 
 // Spark runs a task again when its output is lost. Either run was for nothing, and the second is easier to find.
 std::vector<bool> repeated_rows(std::span<const StageAttempt> attempts, const StageAttempt& attempt) {
@@ -104,12 +110,13 @@ void sum_tasks(const Application& app, const StageAttempt& attempt, const Attemp
   waiting.write(pieces, &TaskLoad::waiting);
 }
 
-std::vector<Activity::Piece> pieces_for(const Application& app, const StageAttempt& attempt, const Activity& activity) {
+std::vector<Activity::Piece> pieces_for(const Application& app, const StageAttempt& attempt, const Activity& activity,
+                                        std::size_t allowed) {
   const AttemptSpan& span = activity.span_of(attempt);
   const std::size_t first = activity.cut_at(span.start_ms);
   const std::size_t last = activity.cut_at(std::max(span.end_ms, span.last_task_end_ms));
   if (last <= first) return {};
-  const std::size_t stride = 1 + ((last - first) / (free_cuts + attempt.tasks.size()));
+  const std::size_t stride = 1 + ((last - first) / allowed);
   std::vector<std::size_t> cuts = {last};
   for (std::size_t cut = first; cut < last; cut += stride) cuts.push_back(cut);
   if (stride > 1) {
@@ -141,8 +148,10 @@ std::pair<bool, std::int64_t> action_of(const Application& app, const StageAttem
 Activity::Activity(const Application& app)
     : app_(&app), spans_(measure_spans(app)), capacity_(app, spans_), pieces_(spans_.size()) {
   cut_run();
-  for_each_index(spans_.size(), app.task_count(),
-                 [&](std::size_t at) { pieces_[at] = pieces_for(app, app.stages[at], *this); });
+  const std::size_t tasks = app.task_count();
+  for_each_index(spans_.size(), tasks, [&](std::size_t at) {
+    pieces_[at] = pieces_for(app, app.stages[at], *this, pieces_allowed(app.stages[at], spans_.size(), tasks));
+  });
   measure_rivals();
 }
 
@@ -225,8 +234,14 @@ Slots Activity::own_slots(const StageAttempt& attempt) const {
 Slots Activity::slots_less(const StageAttempt& attempt, std::span<const double> held) const {
   const AttemptSpan& span = span_of(attempt);
   const StepCurve& cluster = capacity_.pool_of(attempt).slots;
+  const std::span<const Piece> pieces = pieces_of(attempt);
   // Tasks overlap a little on one slot. Any more, and the log's executors are not all that there were.
   constexpr double measuring_error = 1.2;
+  if (span.task_ms > measuring_error * cluster.area(span.start_ms, std::max(span.end_ms, span.last_task_end_ms)) &&
+      !pieces.empty()) {
+    const Piece& busiest = *std::ranges::max_element(pieces, {}, [](const Piece& piece) { return piece.load.running; });
+    return {.usual = std::max({1.0, std::ceil(busiest.load.running), cluster.at(span.first_launch_ms)})};
+  }
   struct Mean {
     double area = 0;
     double ms = 0;
@@ -234,7 +249,6 @@ Slots Activity::slots_less(const StageAttempt& attempt, std::span<const double> 
   Mean whole;
   Mean launching;
   Slots slots;
-  const std::span<const Piece> pieces = pieces_of(attempt);
   for (std::size_t at = 0; at < pieces.size() && cuts_ms_[pieces[at].from_cut] < span.end_ms; ++at) {
     const double from_ms = cuts_ms_[pieces[at].from_cut];
     const double to_ms = cuts_ms_[pieces[at].to_cut];
