@@ -1,7 +1,7 @@
 // Which part of the time account grew or shrank from one run to another.
 #pragma once
 
-#include "analyzer/diagnosis/time_words.h"
+#include "analyzer/diagnosis/word/time_words.h"
 #include "analyzer/history/outline.h"
 
 namespace skewscope {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/diagnosis/prose.h"
-#include "analyzer/diagnosis/time_words.h"
+#include "analyzer/diagnosis/word/time_words.h"
 #include "analyzer/model/text.h"
 #include "analyzer/stats/estimates.h"
 
