@@ -161,15 +161,24 @@ void LogFollower::apply(event::Event& event, const Limits& limits) {
 // Keyed by the kind of event first, which puts them in the order that a log starts with.
 void LogFollower::remember(const event::Event& event) {
   const auto keep = [&](std::string name) { lasting_.insert_or_assign({event.index(), std::move(name)}, event); };
+  const auto forget = [&](const std::string& name) {
+    std::erase_if(lasting_, [&](const auto& entry) { return entry.first.second == name; });
+  };
   if (std::holds_alternative<event::LogStart>(event) || std::holds_alternative<event::ApplicationStart>(event) ||
       std::holds_alternative<event::Environment>(event))
     keep("");
   if (const auto* profile = std::get_if<event::ResourceProfile>(&event)) keep(std::to_string(profile->id));
   if (const auto* added = std::get_if<event::ExecutorAdded>(&event)) keep("executor " + added->id);
   if (const auto* manager = std::get_if<event::BlockManagerAdded>(&event)) keep("executor " + manager->executor_id);
-  if (const auto* removed = std::get_if<event::ExecutorRemoved>(&event))
-    std::erase_if(lasting_,
-                  [name = "executor " + removed->id](const auto& entry) { return entry.first.second == name; });
+  if (const auto* removed = std::get_if<event::ExecutorRemoved>(&event)) forget("executor " + removed->id);
+  if (const auto* start = std::get_if<event::StreamStart>(&event)) keep("stream " + start->stream.run_id);
+  if (const auto* end = std::get_if<event::StreamEnd>(&event)) forget("stream " + end->stream.run_id);
+
+  const auto name_of = [](const Exclusion& of) { return (of.is_node ? "node " : "executor ") + of.name; };
+  if (const auto* excluded = std::get_if<event::Excluded>(&event); excluded != nullptr && !excluded->stage)
+    keep(name_of(*excluded));
+  if (const auto* lifted = std::get_if<event::ExclusionLifted>(&event))
+    lasting_.erase({event::Event(lifted->of).index(), name_of(lifted->of)});
 }
 
 }  // namespace skewscope

@@ -42,7 +42,7 @@ class LogFollower {
   std::optional<RunSplitter> runs_;
   OnRead on_read_;
 
-  // What a new window must be told again: the application, its settings and its executors.
+  // What a new window must be told again: the application, its settings, its executors and its running streams.
   std::map<std::pair<std::size_t, std::string>, event::Event> lasting_;
   std::int64_t window_text_bytes_ = 0;
   std::int64_t window_events_ = 0;

@@ -12,6 +12,7 @@
 #include "analyzer/model/damage.h"
 #include "analyzer/model/query.h"
 #include "analyzer/model/stage.h"
+#include "analyzer/model/stream.h"
 
 namespace skewscope {
 
@@ -88,6 +89,18 @@ struct TaskFailure {
   auto operator<=>(const TaskFailure&) const = default;
 };
 
+// An executor or a whole node that Spark stopped giving tasks to, after too many failures there.
+struct Exclusion {
+  bool is_node = false;
+  std::string name;               // the executor's id, or the node's host
+  std::optional<StageKey> stage;  // when it holds for one stage only
+  std::int64_t failures = 0;      // failed tasks of an executor, or excluded executors of a node
+  std::int64_t time_ms = 0;
+  std::optional<std::int64_t> lifted_ms;
+
+  bool operator==(const Exclusion&) const = default;
+};
+
 struct Application {
   std::string id;
   std::optional<std::string> attempt_id;
@@ -109,6 +122,10 @@ struct Application {
   std::vector<Executor> executors;        // in the order first seen
   std::vector<ResourceProfile> profiles;  // sorted by id; none before Spark 3.1
   std::vector<TaskFailure> failures;
+  std::vector<StreamingQuery> streams;  // in the order first seen; a restart is another entry with the same id
+  std::vector<Exclusion> exclusions;    // in the log's order
+  // False for a run that was stored before these two were read. Their emptiness then says nothing.
+  bool knows_streams_and_exclusions = false;
 
   MetricSet not_reported = 0;  // metrics that this Spark version or engine does not log
   std::vector<Damage> damage;

@@ -1,6 +1,7 @@
 // The History Server's version, list of applications and single application.
 #include <algorithm>
 
+#include "analyzer/model/parse_time.h"
 #include "server/api/routes.h"
 #include "server/time_text.h"
 

@@ -3,9 +3,9 @@
 #include <simdjson.h>
 
 #include "analyzer/error.h"
+#include "analyzer/model/parse_time.h"
 #include "analyzer/model/settings.h"
 #include "analyzer/report/csv.h"
-#include "server/time_text.h"
 
 namespace skewscope {
 namespace {

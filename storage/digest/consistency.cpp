@@ -95,6 +95,23 @@ bool is_sound_executor(const Executor& executor) {
   return executor.slots >= 0 && is_time(executor.added_ms) && is_time(executor.removed_ms);
 }
 
+bool is_sound_stream(const StreamingQuery& stream) {
+  const StreamBatches& batches = stream.batches;
+  bool is_whole = true;
+  for_each_batch_column(stream, [&](const Column& column) { is_whole &= column.size() == batches.size(); });
+  const auto are_times = [](const auto&... columns) { return (lies_within(columns, 0, time_bound_ms) && ...); };
+  // Rising ids also keep a few bytes from standing for any number of batches.
+  for (std::size_t row = 1; is_whole && row < batches.size(); ++row) is_whole = batches.id[row - 1] < batches.id[row];
+  return is_whole && is_time(stream.started_ms) && is_time(stream.ended_ms) &&
+         lies_within(batches.watermark_ms, unreported_in_batch, time_bound_ms) &&
+         are_times(batches.start_ms, batches.duration_ms, batches.offsets_ms, batches.planning_ms, batches.work_ms,
+                   batches.checkpoint_ms);
+}
+
+bool is_sound_exclusion(const Exclusion& exclusion) {
+  return is_time(exclusion.time_ms) && is_time(exclusion.lifted_ms);
+}
+
 }  // namespace
 
 bool is_consistent(const Application& app) {
@@ -106,6 +123,7 @@ bool is_consistent(const Application& app) {
          std::ranges::all_of(app.jobs, is_sound_job) &&
          std::ranges::all_of(app.stages, [&](const StageAttempt& stage) { return is_sound_stage(stage, app); }) &&
          std::ranges::all_of(app.queries, is_sound_query) && std::ranges::all_of(app.executors, is_sound_executor) &&
+         std::ranges::all_of(app.streams, is_sound_stream) && std::ranges::all_of(app.exclusions, is_sound_exclusion) &&
          std::ranges::all_of(app.damage, [](const Damage& damage) { return is_named(damage.kind, damage_specs); });
 }
 

@@ -10,8 +10,8 @@ namespace skewscope {
 
 BOOST_DESCRIBE_STRUCT(Application, (),
                       (id, attempt_id, name, user, spark_version, completed, start_ms, end_ms, exit_code, event_count,
-                       settings, environment, jobs, stages, queries, executors, profiles, failures, not_reported,
-                       damage))
+                       settings, environment, jobs, stages, queries, executors, profiles, failures, streams, exclusions,
+                       knows_streams_and_exclusions, not_reported, damage))
 BOOST_DESCRIBE_STRUCT(Job, (),
                       (id, status, name, description, group, tags, error, streaming, submitted_ms, completed_ms,
                        query_id, stage_ids, num_tasks, skipped_stages, skipped_tasks))
@@ -22,6 +22,7 @@ BOOST_DESCRIBE_STRUCT(Executor, (),
                        shuffle_write_bytes, peaks))
 BOOST_DESCRIBE_STRUCT(ResourceProfile, (), (id, task_cpus, task_gpu_millionths, executor_gpus))
 BOOST_DESCRIBE_STRUCT(TaskFailure, (), (reason, class_name, message))
+BOOST_DESCRIBE_STRUCT(Exclusion, (), (is_node, name, stage, failures, time_ms, lifted_ms))
 BOOST_DESCRIBE_STRUCT(Damage, (), (kind, count, first_seen))
 
 BOOST_DESCRIBE_STRUCT(StageAttempt, (),
@@ -43,6 +44,14 @@ BOOST_DESCRIBE_STRUCT(MetricKind, (), (name, type))
 BOOST_DESCRIBE_STRUCT(SqlMetricValue, (),
                       (accumulator_id, total, count, min, median, max, max_stage_id, max_attempt_id, max_task_id))
 BOOST_DESCRIBE_STRUCT(DriverMetric, (), (accumulator_id, values))
+
+BOOST_DESCRIBE_STRUCT(StreamingQuery, (),
+                      (id, run_id, name, sink, started_ms, ended_ms, error, batches, sources, states))
+BOOST_DESCRIBE_STRUCT(StreamBatches, (),
+                      (id, start_ms, duration_ms, offsets_ms, planning_ms, work_ms, checkpoint_ms, watermark_ms))
+BOOST_DESCRIBE_STRUCT(StreamSource, (),
+                      (description, input_rows, offsets_behind, bytes_behind, files_behind, ms_behind))
+BOOST_DESCRIBE_STRUCT(StreamState, (), (name, rows, bytes, removed_rows, commit_ms, partitions))
 
 BOOST_DESCRIBE_STRUCT(Outline, (),
                       (app_id, attempt_id, name, spark_version, outcome, start_ms, duration_ms, busy_ms, longest_job_ms,

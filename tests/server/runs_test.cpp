@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "analyzer/diagnosis/rule.h"
+#include "analyzer/model/parse_time.h"
 #include "analyzer/model/text.h"
 #include "server/time_text.h"
 #include "tests/server/support/test_service.h"

@@ -12,10 +12,12 @@ namespace skewscope {
 
 bool ApplicationBuilder::apply(event::Event& event) {
   const bool is_new = std::visit([this](auto& record) { return on(record); }, event);
-  // Spark itself announces executors more than once, so that is no damage.
+  // Spark itself announces executors and exclusions more than once, so that is no damage.
   const bool spark_repeats_it =
       std::holds_alternative<event::ExecutorAdded>(event) || std::holds_alternative<event::ExecutorRemoved>(event) ||
-      std::holds_alternative<event::BlockManagerAdded>(event) || std::holds_alternative<event::ResourceProfile>(event);
+      std::holds_alternative<event::BlockManagerAdded>(event) ||
+      std::holds_alternative<event::ResourceProfile>(event) || std::holds_alternative<event::Excluded>(event) ||
+      std::holds_alternative<event::ExclusionLifted>(event);
   if (is_new) ++facts_.event_count;
   if (is_new || spark_repeats_it) return is_new;
   has_repeats_ = true;
@@ -51,6 +53,15 @@ ApplicationBuilder::JobState& ApplicationBuilder::job(std::int32_t id) {
   state.facts.id = id;
   require_within(jobs_.size(), limits_.records, "jobs");
   return state;
+}
+
+StreamBuilder& ApplicationBuilder::stream(const event::StreamIdentity& identity) {
+  const auto [entry, is_new] = stream_positions_.try_emplace(short_name(identity.run_id), streams_.size());
+  if (is_new) {
+    texts_.charge(sizeof(StreamBuilder));
+    streams_.emplace_back();
+  }
+  return streams_[entry->second];
 }
 
 void ApplicationBuilder::see_time(std::optional<std::int64_t> time_ms) {
@@ -308,7 +319,9 @@ Application ApplicationBuilder::finish() && {
     builder.release_spare_memory();
     facts_.stages.push_back(std::move(builder.facts()));
   }
+  for (StreamBuilder& builder : streams_) facts_.streams.push_back(std::move(builder).finish());
   executors_.finish(facts_);
+  facts_.knows_streams_and_exclusions = true;
   check_clock(facts_, end_is_logged);
   facts_.not_reported = unreported_metrics(facts_, valid_metrics_);
   return std::move(facts_);

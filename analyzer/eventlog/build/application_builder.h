@@ -8,6 +8,7 @@
 
 #include "analyzer/eventlog/build/executor_roster.h"
 #include "analyzer/eventlog/build/query_builder.h"
+#include "analyzer/eventlog/build/stream_builder.h"
 #include "analyzer/eventlog/limits.h"
 
 namespace skewscope {
@@ -72,10 +73,16 @@ class ApplicationBuilder {
   bool on(event::PlanUpdate& update);
   bool on(event::QueryEnd& end);
   bool on(event::DriverUpdates& driver);
+  bool on(event::StreamStart& start) { return stream(start.stream).start(start, texts_); }
+  bool on(event::StreamProgress& batch) { return stream(batch.stream).add(batch, texts_); }
+  bool on(event::StreamEnd& end) { return stream(end.stream).end(end, latest_ms_, texts_); }
+  bool on(event::Excluded& exclusion) { return executors_.exclude(std::move(exclusion)); }
+  bool on(event::ExclusionLifted& lifted) { return executors_.lift(lifted); }
 
   StageBuilder& stage(StageKey key);
   QueryBuilder& query(std::int64_t id);
   JobState& job(std::int32_t id);
+  StreamBuilder& stream(const event::StreamIdentity& identity);
 
   void see_time(std::optional<std::int64_t> time_ms);
   void learn_identity(const event::Properties& properties);
@@ -95,6 +102,8 @@ class ApplicationBuilder {
   std::map<StageKey, StageBuilder> stages_;
   std::map<std::int32_t, JobState> jobs_;
   std::map<std::int64_t, QueryBuilder> queries_;
+  std::vector<StreamBuilder> streams_;
+  std::map<std::string, std::size_t> stream_positions_;  // by run id
   StageBuilder* last_stage_ = nullptr;
 
   std::set<std::pair<std::int32_t, std::int32_t>> live_jobs_by_stage_;

@@ -54,6 +54,26 @@ bool ExecutorRoster::remove(event::ExecutorRemoved event, TextKeeper& texts) {
   return true;
 }
 
+// From Spark 3.1 each exclusion is logged twice, once under its old name of blacklisting.
+bool ExecutorRoster::exclude(event::Excluded event) {
+  event.name = short_name(event.name);
+  const auto [latest, is_first] = latest_exclusions_.try_emplace({event.is_node, event.name, event.stage});
+  if (!is_first && exclusions_[latest->second].lifted_ms.value_or(INT64_MAX) > event.time_ms) return false;
+  require_within(exclusions_.size() + 1, max_executors_, "exclusions");
+  latest->second = exclusions_.size();
+  exclusions_.push_back(std::move(event));
+  return true;
+}
+
+bool ExecutorRoster::lift(const event::ExclusionLifted& event) {
+  const auto latest = latest_exclusions_.find({event.of.is_node, short_name(event.of.name), std::nullopt});
+  if (latest == latest_exclusions_.end()) return false;
+  Exclusion& exclusion = exclusions_[latest->second];
+  if (exclusion.lifted_ms || event.of.time_ms < exclusion.time_ms) return false;
+  exclusion.lifted_ms = event.of.time_ms;
+  return true;
+}
+
 void ExecutorRoster::raise_peaks(const event::ExecutorMetrics& event) {
   executors_[position_of(event.executor_id, {})].peaks.raise_to(event.peaks);
 }
@@ -94,6 +114,7 @@ void ExecutorRoster::finish(Application& app) {
         executor.cores / std::max<std::int64_t>(profile_cpus > 0 ? profile_cpus : default_cpus, 1));
   }
   app.executors = std::move(executors_);
+  app.exclusions = std::move(exclusions_);
 }
 
 }  // namespace skewscope

@@ -18,6 +18,8 @@ class ExecutorRoster {
   bool add(const event::BlockManagerAdded& event);
   bool add(const event::ResourceProfile& event);
   bool remove(event::ExecutorRemoved event, TextKeeper& texts);
+  bool exclude(event::Excluded event);
+  bool lift(const event::ExclusionLifted& event);
 
   void raise_peaks(const event::ExecutorMetrics& event);
 
@@ -27,7 +29,7 @@ class ExecutorRoster {
   void start_task(std::size_t position);
   void end_task(std::size_t position, const event::TaskEnd& task, bool was_active);
 
-  // Moves the executors and profiles into an application that has its settings.
+  // Moves the executors, profiles and exclusions into an application that has its settings.
   void finish(Application& app);
 
  private:
@@ -40,6 +42,9 @@ class ExecutorRoster {
   std::vector<Executor> executors_;
   boost::unordered_flat_map<std::string, std::size_t, HashOfId, std::equal_to<>> positions_;
   std::map<std::int32_t, ResourceProfile> profiles_;
+  std::vector<Exclusion> exclusions_;
+  // By what is excluded, and from what: the position of its latest exclusion.
+  std::map<std::tuple<bool, std::string, std::optional<StageKey>>, std::size_t> latest_exclusions_;
   std::int64_t max_executors_;
 };
 

@@ -58,6 +58,13 @@ class SecondRedaction {
   void visit(Plan& plan) { all(plan.nodes); }
   void visit(PlanNode& node) { all(node.metadata, node.name, node.text); }
 
+  void visit(StreamSource& source) { all(source.description); }
+  void visit(StreamState& state) { all(state.name); }
+
+  void visit(StreamingQuery& stream) {
+    all(stream.id, stream.run_id, stream.name, stream.sink, stream.error, stream.sources, stream.states);
+  }
+
   void visit(Query& query) {
     all(query.settings, query.description, query.details, query.error, query.plans, query.plan_text);
   }
@@ -79,7 +86,7 @@ bool redact_again(Application& app, Redactor& redactor) {
   SecondRedaction redaction(redactor);
   // Whatever has settings goes first, because other text repeats their secrets.
   redaction.all(app.settings, app.environment, app.queries, app.name, app.user, app.spark_version, app.jobs, app.stages,
-                app.executors, app.failures);
+                app.executors, app.failures, app.streams);
   return redaction.changed();
 }
 

@@ -105,4 +105,21 @@ void read_event(const json::Value& line, event::BlockManagerAdded& manager) {
   });
 }
 
+void read_event(const json::Value& line, event::Excluded& exclusion) {
+  std::optional<std::int32_t> stage_id;
+  std::int32_t attempt_id = 0;
+  json::each_event_field(line, [&](Key key, Value& value) {
+    exclusion.is_node |= key == "hostId";
+    if (key == "executorId" || key == "hostId") exclusion.name = json::text(value);
+    else if (key == "time") exclusion.time_ms = json::timestamp(value).value_or(0);
+    else if (key == "taskFailures" || key == "executorFailures")
+      exclusion.failures = json::small_integer(value).value_or(0);
+    else if (key == "stageId") stage_id = json::small_integer(value);
+    else if (key == "stageAttemptId") attempt_id = json::small_integer(value).value_or(0);
+  });
+  if (stage_id) exclusion.stage = StageKey{*stage_id, attempt_id};
+}
+
+void read_event(const json::Value& line, event::ExclusionLifted& lifted) { read_event(line, lifted.of); }
+
 }  // namespace skewscope

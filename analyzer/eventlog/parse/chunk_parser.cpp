@@ -47,6 +47,21 @@ constexpr auto event_types = std::to_array<EventType>({
     {"SparkListenerApplicationEnd", append_event<event::ApplicationEnd>},
     {"SparkListenerLogStart", append_event<event::LogStart>},
     {"DBCEventLoggingListenerMetadata", append_event<event::LogStart>},
+    {"org.apache.spark.sql.streaming.StreamingQueryListener$QueryProgressEvent", append_event<event::StreamProgress>},
+    {"org.apache.spark.sql.streaming.StreamingQueryListener$QueryStartedEvent", append_event<event::StreamStart>},
+    {"org.apache.spark.sql.streaming.StreamingQueryListener$QueryTerminatedEvent", append_event<event::StreamEnd>},
+    {"org.apache.spark.scheduler.SparkListenerExecutorExcluded", append_event<event::Excluded>},
+    {"org.apache.spark.scheduler.SparkListenerExecutorExcludedForStage", append_event<event::Excluded>},
+    {"org.apache.spark.scheduler.SparkListenerExecutorUnexcluded", append_event<event::ExclusionLifted>},
+    {"org.apache.spark.scheduler.SparkListenerNodeExcluded", append_event<event::Excluded>},
+    {"org.apache.spark.scheduler.SparkListenerNodeExcludedForStage", append_event<event::Excluded>},
+    {"org.apache.spark.scheduler.SparkListenerNodeUnexcluded", append_event<event::ExclusionLifted>},
+    {"org.apache.spark.scheduler.SparkListenerExecutorBlacklisted", append_event<event::Excluded>},
+    {"org.apache.spark.scheduler.SparkListenerExecutorBlacklistedForStage", append_event<event::Excluded>},
+    {"org.apache.spark.scheduler.SparkListenerExecutorUnblacklisted", append_event<event::ExclusionLifted>},
+    {"org.apache.spark.scheduler.SparkListenerNodeBlacklisted", append_event<event::Excluded>},
+    {"org.apache.spark.scheduler.SparkListenerNodeBlacklistedForStage", append_event<event::Excluded>},
+    {"org.apache.spark.scheduler.SparkListenerNodeUnblacklisted", append_event<event::ExclusionLifted>},
 });
 
 std::string_view event_name(json::Value line) {

@@ -19,6 +19,8 @@ void read_event(const json::Value& line, event::ResourceProfile& profile);
 void read_event(const json::Value& line, event::ExecutorAdded& executor);
 void read_event(const json::Value& line, event::ExecutorRemoved& executor);
 void read_event(const json::Value& line, event::BlockManagerAdded& manager);
+void read_event(const json::Value& line, event::Excluded& exclusion);
+void read_event(const json::Value& line, event::ExclusionLifted& lifted);
 
 void read_event(const json::Value& line, event::JobStart& job);
 void read_event(const json::Value& line, event::JobEnd& job);
@@ -29,5 +31,9 @@ void read_event(const json::Value& line, event::QueryStart& query);
 void read_event(const json::Value& line, event::PlanUpdate& update);
 void read_event(const json::Value& line, event::QueryEnd& query);
 void read_event(const json::Value& line, event::DriverUpdates& driver);
+
+void read_event(const json::Value& line, event::StreamStart& start);
+void read_event(const json::Value& line, event::StreamProgress& batch);
+void read_event(const json::Value& line, event::StreamEnd& end);
 
 }  // namespace skewscope

@@ -196,8 +196,64 @@ struct DriverUpdates {
   Fingerprint fingerprint = 0;
 };
 
+struct StreamIdentity {
+  std::string id;
+  std::string run_id;
+  std::string name;
+};
+
+struct StreamStart {
+  StreamIdentity stream;
+  std::optional<std::int64_t> time_ms;  // from Spark 3
+};
+
+struct SourceProgress {
+  std::string description;
+  std::int64_t input_rows = 0;
+  std::int64_t offsets_behind = unreported_in_batch;
+  std::int64_t bytes_behind = unreported_in_batch;
+  std::int64_t files_behind = unreported_in_batch;
+  std::int64_t ms_behind = unreported_in_batch;
+};
+
+struct StateProgress {
+  std::string name;
+  std::int64_t rows = unreported_in_batch;
+  std::int64_t bytes = unreported_in_batch;
+  std::int64_t removed_rows = unreported_in_batch;
+  std::int64_t commit_ms = unreported_in_batch;
+  std::int64_t partitions = unreported_in_batch;
+};
+
+struct StreamProgress {
+  StreamIdentity stream;
+  std::int64_t id = 0;
+  std::int64_t start_ms = 0;
+  std::int64_t duration_ms = 0;
+  std::int64_t offsets_ms = 0;
+  std::int64_t planning_ms = 0;
+  std::optional<std::int64_t> work_ms;  // absent when no batch ran
+  std::int64_t checkpoint_ms = 0;
+  std::int64_t watermark_ms = unreported_in_batch;
+  std::string sink;
+  std::vector<SourceProgress> sources;
+  std::vector<StateProgress> states;
+};
+
+struct StreamEnd {
+  StreamIdentity stream;
+  std::string error;
+};
+
+using Excluded = Exclusion;
+
+struct ExclusionLifted {
+  Exclusion of;  // with the time of the lifting
+};
+
 using Event = std::variant<TaskStart, TaskEnd, LogStart, ApplicationStart, ApplicationEnd, Environment, ResourceProfile,
                            ExecutorAdded, ExecutorRemoved, BlockManagerAdded, ExecutorMetrics, JobStart, JobEnd,
-                           StageSubmitted, StageCompleted, QueryStart, PlanUpdate, QueryEnd, DriverUpdates>;
+                           StageSubmitted, StageCompleted, QueryStart, PlanUpdate, QueryEnd, DriverUpdates, StreamStart,
+                           StreamProgress, StreamEnd, Excluded, ExclusionLifted>;
 
 }  // namespace skewscope::event
