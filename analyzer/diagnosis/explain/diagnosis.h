@@ -17,6 +17,10 @@ class RuleOptions {
 
   std::string_view rule() const { return rule_; }
   double operator[](std::string_view option) const { return thresholds_->get(rule_, option); }
+  // For a function that two rules call, with the options of the one that it belongs to. Nothing when that one is off.
+  std::optional<RuleOptions> of(std::string_view owner) const {
+    return thresholds_->is_enabled(owner) ? std::optional(RuleOptions(*thresholds_, owner)) : std::nullopt;
+  }
 
  private:
   const Thresholds* thresholds_;
