@@ -7,8 +7,8 @@
 namespace skewscope {
 namespace {
 
-void write_time_part(JsonWriter& json, std::string_view key, std::string_view name, const TimeWords& words, double ms) {
-  json.field(key, name);
+void write_time_part(JsonWriter& json, std::string_view key, std::string_view id, const TimeWords& words, double ms) {
+  json.field(key, id);
   json.field("label", words.label);
   json.field("meaning", words.meaning);
   json.field("ms", rounded(ms));

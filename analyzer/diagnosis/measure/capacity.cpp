@@ -58,6 +58,25 @@ double configured_cores(const SparkSettings& settings) {
   return real(parse_integer(threads.substr(0, threads.find_first_of(",]"))).value_or(0));
 }
 
+// The most tasks that ran at once, given when each started and how long it took.
+double peak_concurrency(std::vector<std::pair<double, double>> tasks) {
+  // Spark launches the next task just before it records the last one's end.
+  constexpr double surely_running_share = 0.9;
+  std::vector<double> ends_ms;
+  ends_ms.reserve(tasks.size());
+  for (const auto& [launch_ms, ms] : tasks) ends_ms.push_back(launch_ms + (surely_running_share * ms));
+  boost::sort::pdqsort(tasks.begin(), tasks.end());
+  boost::sort::pdqsort(ends_ms.begin(), ends_ms.end());
+  std::ptrdiff_t peak = 1;
+  std::ptrdiff_t started = 0;
+  auto first_running = ends_ms.begin();
+  for (const auto& [launch_ms, ms] : tasks) {
+    while (first_running != ends_ms.end() && *first_running <= launch_ms) ++first_running;
+    peak = std::max(peak, ++started - (first_running - ends_ms.begin()));
+  }
+  return real(peak);
+}
+
 // For each executor that is wanted, when its tasks started and how long they took.
 std::vector<std::vector<std::pair<double, double>>> tasks_by_executor(const Application& app,
                                                                       std::span<const AttemptSpan> spans,
@@ -120,24 +139,6 @@ SlotPool pool_for(const Application& app, std::int32_t profile, const std::vecto
 }
 
 }  // namespace
-
-double peak_concurrency(std::vector<std::pair<double, double>> tasks) {
-  // Spark launches the next task just before it records the last one's end.
-  constexpr double surely_running_share = 0.9;
-  std::vector<double> ends_ms;
-  ends_ms.reserve(tasks.size());
-  for (const auto& [launch_ms, ms] : tasks) ends_ms.push_back(launch_ms + (surely_running_share * ms));
-  boost::sort::pdqsort(tasks.begin(), tasks.end());
-  boost::sort::pdqsort(ends_ms.begin(), ends_ms.end());
-  std::ptrdiff_t peak = 1;
-  std::ptrdiff_t started = 0;
-  auto first_running = ends_ms.begin();
-  for (const auto& [launch_ms, ms] : tasks) {
-    while (first_running != ends_ms.end() && *first_running <= launch_ms) ++first_running;
-    peak = std::max(peak, ++started - (first_running - ends_ms.begin()));
-  }
-  return real(peak);
-}
 
 Capacity::Capacity(const Application& app, std::span<const AttemptSpan> spans) {
   std::vector<ExecutorLife> lives;

@@ -36,7 +36,4 @@ class Capacity {
   bool is_inferred_ = false;
 };
 
-// The most tasks that ran at once, given when each started and how long it took.
-double peak_concurrency(std::vector<std::pair<double, double>> tasks);
-
 }  // namespace skewscope

@@ -55,6 +55,7 @@ std::vector<Spender> top_stages(const Run& run, const TimeAccount& account) {
   for (const StageTime& time : account.stages) tallies.push_back({time.kinds.total(), time.core_ms, &time});
   keep_greatest(tallies);
   std::vector<Spender> spenders;
+  spenders.reserve(tallies.size());
   for (const Tally& tally : tallies) {
     const StageTime& time = *tally.longest;
     spenders.push_back(
@@ -92,6 +93,7 @@ std::vector<Spender> top_queries(const Run& run, const TimeAccount& account) {
   }
   keep_greatest(tallies);
   std::vector<Spender> spenders;
+  spenders.reserve(tallies.size());
   for (const Tally& tally : tallies) {
     std::string label = tally.longest != nullptr ? stage_label_of(run, *tally.longest)
                                                  : command_label(*run.app().find_query(tally.query_id));
@@ -137,6 +139,7 @@ std::vector<Spender> top_operators(const Run& run, const TimeAccount& account) {
   // No operator took more than its stage did, so the longest stages hold the longest operators.
   constexpr std::size_t stages_searched = 200;
   std::vector<const StageTime*> times;
+  times.reserve(account.stages.size());
   for (const StageTime& time : account.stages) times.push_back(&time);
   const auto searched = times.begin() + static_cast<std::ptrdiff_t>(std::min(times.size(), stages_searched));
   std::ranges::partial_sort(times, searched, std::greater(),
@@ -148,6 +151,7 @@ std::vector<Spender> top_operators(const Run& run, const TimeAccount& account) {
   }
   keep_greatest(tallies);
   std::vector<Spender> spenders;
+  spenders.reserve(tallies.size());
   for (const Tally& tally : tallies) {
     const RunStage& stage = *run.find_stage(tally.longest->stage_id);
     spenders.push_back({operator_label(stage, tally), stage.query->id, stage.id(),
