@@ -46,8 +46,6 @@ GradedLosses graded_together(const Run& run, const RuleOptions& options, std::ve
 }  // namespace
 
 std::optional<Severity> severity_of(const Run& run, const RuleOptions& options, double lost_ms) {
-  // Ten minutes matter in a run of any length.
-  constexpr double always_matters_ms = 600'000;
   constexpr double note_share = 1.0 / 3;
   // Clearly past the line, and so much of the run that nobody would call it tuning.
   constexpr double critical_factor = 2;

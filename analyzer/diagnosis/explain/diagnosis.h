@@ -55,6 +55,9 @@ struct Found : Diagnosis {
   Facts facts;
 };
 
+// Ten minutes matter in a run of any length.
+constexpr double always_matters_ms = 600'000;
+
 // By the rule's min_lost_ms and min_share. Nothing when the loss is too small to mention.
 std::optional<Severity> severity_of(const Run& run, const RuleOptions& options, double lost_ms);
 
