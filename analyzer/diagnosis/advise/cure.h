@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "analyzer/diagnosis/advise/broadcast_fit.h"
 #include "analyzer/diagnosis/advise/skew_case.h"
+#include "analyzer/diagnosis/explain/broadcast_fit.h"
 #include "analyzer/diagnosis/plan/window_stack.h"
 
 namespace skewscope {

@@ -1,7 +1,7 @@
 // Rules about how joins were run.
 #include <fmt/core.h>
 
-#include "analyzer/diagnosis/advise/broadcast_fit.h"
+#include "analyzer/diagnosis/explain/broadcast_fit.h"
 #include "analyzer/diagnosis/plan/lineage.h"
 #include "analyzer/diagnosis/plan/operation.h"
 #include "analyzer/diagnosis/prose.h"

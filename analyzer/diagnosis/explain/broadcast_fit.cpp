@@ -1,4 +1,4 @@
-#include "analyzer/diagnosis/advise/broadcast_fit.h"
+#include "analyzer/diagnosis/explain/broadcast_fit.h"
 
 #include <fmt/core.h>
 
