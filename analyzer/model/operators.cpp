@@ -139,6 +139,21 @@ constexpr auto metric_names = std::to_array<std::pair<std::string_view, SqlMetri
     {"sort time", SqlMetric::sort_ms},
     {"time to build", SqlMetric::broadcast_ms},
     {"time to broadcast", SqlMetric::broadcast_ms},
+    // MergeRows, from Spark 4.1
+    {"number of target rows copied unmodified because they did not match any action", SqlMetric::rows_copied},
+    {"number of target rows updated", SqlMetric::rows_changed},
+    {"number of target rows deleted", SqlMetric::rows_changed},
+    {"number of target rows inserted", SqlMetric::rows_inserted},
+    // Delta's MERGE
+    {"number of target rows rewritten unmodified", SqlMetric::rows_copied},
+    {"number of updated rows", SqlMetric::rows_changed},
+    {"number of deleted rows", SqlMetric::rows_changed},
+    {"number of inserted rows", SqlMetric::rows_inserted},
+    // Delta's UPDATE and DELETE, with their full stops
+    {"number of rows copied.", SqlMetric::rows_copied},
+    {"number of rows copied", SqlMetric::rows_copied},
+    {"number of rows updated.", SqlMetric::rows_changed},
+    {"number of rows deleted.", SqlMetric::rows_changed},
     // Spark 2
     {"data size total (min, med, max)", SqlMetric::data_bytes},
     {"data size (bytes)", SqlMetric::data_bytes},
@@ -152,6 +167,7 @@ constexpr auto metric_names = std::to_array<std::pair<std::string_view, SqlMetri
     {"files read", SqlMetric::files_read},
     // Iceberg
     {"number of result data files", SqlMetric::files_read},
+    {"number of skipped data files", SqlMetric::files_skipped},
     {"total data file size (bytes)", SqlMetric::file_bytes_read},
     // Comet
     {"Number of rows produced", SqlMetric::output_rows},

@@ -60,8 +60,12 @@ enum class SqlMetric : std::uint8_t {
   spill_bytes,
   files_read,
   file_bytes_read,
+  files_skipped,
   files_written,
   file_bytes_written,
+  rows_copied,   // by a MERGE, UPDATE or DELETE, unchanged
+  rows_changed,  // updated and deleted are two metrics of this one meaning
+  rows_inserted,
   skewed_partitions,
   skewed_splits,
   partition_bytes,

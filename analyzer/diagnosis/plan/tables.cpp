@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "analyzer/model/stream_names.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -276,6 +277,8 @@ Table parse_scan(const PlanNode& node) {
   const bool is_connector = contains(word, "BatchScan") || contains(word, "Iceberg") || word == "ContinuousScan" ||
                             word == "RealTimeStreamScan";
   Table table = is_connector ? connector_scan(node) : relation_scan(node).value_or(Table());
+  if (const auto topics = node.metadata.find(topics_metadata); topics != node.metadata.end())
+    table.name = topics->second;
   if (table.name.empty()) table.name = name_of_unnamed_scan(node);
   return table;
 }

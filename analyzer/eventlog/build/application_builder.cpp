@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analyzer/eventlog/build/clock.h"
+#include "analyzer/eventlog/build/stream_topics.h"
 #include "analyzer/eventlog/build/unreported_metrics.h"
 
 namespace skewscope {
@@ -320,6 +321,7 @@ Application ApplicationBuilder::finish() && {
     facts_.stages.push_back(std::move(builder.facts()));
   }
   for (StreamBuilder& builder : streams_) facts_.streams.push_back(std::move(builder).finish());
+  name_kafka_scans(facts_, texts_);
   executors_.finish(facts_);
   facts_.knows_streams_and_exclusions = true;
   check_clock(facts_, end_is_logged);

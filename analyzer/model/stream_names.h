@@ -1,0 +1,36 @@
+// What Spark's texts about a streaming query say, and the names that people know it by.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "analyzer/model/stream.h"
+
+namespace skewscope {
+
+// The key under which a stream's Kafka scan has its topics. Spark prints them only with the stream's progress.
+constexpr std::string_view topics_metadata = "Topics";
+
+struct DescribedBatch {
+  std::string_view name;  // of its stream; empty unless the user gave one
+  std::string_view id;
+  std::string_view run_id;
+  std::string_view batch;
+
+  // "stream clicks, batch 12"
+  std::string title() const;
+};
+
+// From the description that Spark gives a batch's queries and jobs. Nothing for any other description.
+std::optional<DescribedBatch> described_batch(std::string_view description);
+
+// "clicks, views" from "KafkaV2[Subscribe[clicks, views]]"; empty for another source.
+std::string_view kafka_topics(const StreamSource& source);
+
+// Its topics, its path, or else its kind.
+std::string_view name_of(const StreamSource& source);
+// Without a name of its own, the start of its id.
+std::string_view name_of(const StreamingQuery& stream);
+
+}  // namespace skewscope
