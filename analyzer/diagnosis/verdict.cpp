@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "analyzer/diagnosis/measure/run.h"
+#include "analyzer/diagnosis/prose.h"
+#include "analyzer/diagnosis/word/failure_words.h"
 #include "analyzer/diagnosis/word/time_words.h"
 
 namespace skewscope {
@@ -31,6 +33,40 @@ std::string unexplained_phrase(const TimeAccount& account, TimeKind kind) {
   return fmt::format("the driver, above all to {}", words_for(phase).phrase);
 }
 
+// For a failure that no finding tells, as when its rule is turned off.
+std::string bare_failure(const Application& app) {
+  const Ending ending = ending_of(app);
+  constexpr std::size_t max_error_bytes = 200;
+  const auto failed_with = [](std::string_view error) {
+    return fmt::format("The run failed with {}.", named(root_error(error), max_error_bytes));
+  };
+  switch (ending.kind) {
+    case EndKind::job_failed:
+      return failed_with(ending.job->error);
+    case EndKind::query_failed:
+      return failed_with(ending.query->error);
+    case EndKind::stream_died:
+      return failed_with(ending.stream->error);
+    case EndKind::exit_code:
+      return fmt::format(
+          "The run failed with exit code {} outside any task or query, so the cause is in the driver's own log.",
+          app.exit_code.value_or(0));
+    default:
+      return fmt::format("{} from outside before its work was done.", stopped_run_words);
+  }
+}
+
+// Why it failed comes before any advice on speed.
+std::string failure_verdict(const Run& run, const Analysis& analysis) {
+  if (worst_severity(analysis) <= Severity::info) return bare_failure(run.app());
+  const Finding& first = analysis.findings.front();
+  if (!first.is_fatal) return sentences({bare_failure(run.app()), first.title});
+  if (first.title.starts_with(stopped_run_words)) return first.title;
+  const auto suggestion = std::ranges::find(first.fixes, suggestion_kind, &Fix::kind);
+  return sentences({"The run failed.", first.title,
+                    suggestion == first.fixes.end() ? "" : "Spark suggests: " + suggestion->explanation});
+}
+
 }  // namespace
 
 std::optional<UnexplainedTime> unexplained_time(const Analysis& analysis) {
@@ -46,10 +82,8 @@ std::optional<UnexplainedTime> unexplained_time(const Analysis& analysis) {
 }
 
 std::string verdict_of(const Run& run, const Analysis& analysis) {
-  const bool has_failed = analysis.outcome == RunOutcome::failed;
-  if (worst_severity(analysis) > Severity::info)
-    return (has_failed ? "The run failed. " : "") + analysis.findings.front().title;
-  if (has_failed) return "The run failed outside any task or query, so the cause is in the driver's own log.";
+  if (analysis.outcome == RunOutcome::failed) return failure_verdict(run, analysis);
+  if (worst_severity(analysis) > Severity::info) return analysis.findings.front().title;
   const TimeAccount& account = analysis.account;
   const std::string went = where_time_went(account);
   if (run.stages().empty()) return went.empty() ? "The log holds no task." : "The log holds no task. " + went;

@@ -61,7 +61,7 @@ TEST_CASE("a partition that keeps killing its container is a hot key") {
   const MadeTask bystander = killed_with("Command exited with code 137");
   CHECK_FALSE(contains(in_shuffle(ordinary(34, {bystander, bystander, {.partition = 31}})), "hot-key"));
   const MadeTasks preempted(4, killed_with("Container was preempted. Exit status: 137"));
-  CHECK(found_in(MadeRun().shuffle(ordinary(35, preempted)).fail("stage failure").app) == "failed-stage critical");
+  CHECK(found_in(MadeRun().shuffle(ordinary(35, preempted)).fail("stage failure").app) == "lost-executor critical");
 }
 
 TEST_CASE("few-keys") {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/diagnosis/explain/failures.h"
+#include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/diagnosis/plan/operation.h"
 #include "analyzer/model/parallel.h"
 #include "analyzer/stats/percentiles.h"
@@ -158,7 +158,7 @@ void Run::link_plans() {
   for_each_index(stages_.size(), tasks_like_a_stage * stages_.size(), [&](std::size_t at) {
     RunStage& stage = stages_[at];
     if (stage.plan != nullptr) stage.label = fragment_label(*stage.plan, stage.fragment);
-    if (stage.label.empty()) stage.label = stage.main->name.view();
+    if (stage.label.empty()) stage.label = plain_name_of(*stage.main);
   });
 }
 

@@ -10,6 +10,7 @@
 
 #include "analyzer/diagnosis/cause.h"
 #include "analyzer/diagnosis/measure/activity.h"
+#include "analyzer/diagnosis/measure/error_text.h"
 #include "analyzer/diagnosis/measure/time_account.h"
 #include "analyzer/diagnosis/plan/plan_index.h"
 #include "analyzer/diagnosis/spark_settings.h"
@@ -17,18 +18,6 @@
 #include "analyzer/stats/estimates.h"
 
 namespace skewscope {
-
-enum class MemoryDeath : std::uint8_t {
-  none,
-  executor,  // the executor died of memory, taking all its tasks with it
-  task,      // the task itself threw
-};
-
-// What an error's text says about memory. It is read once, however many tasks failed with it.
-struct FailureSigns {
-  MemoryDeath death = MemoryDeath::none;
-  bool names_memory = false;  // in words, and not only by an exit code that has other causes too
-};
 
 // A stage that ran tasks.
 struct RunStage {
