@@ -10,6 +10,7 @@
 #include "analyzer/diagnosis/rule.h"
 #include "analyzer/diagnosis/stage_profile.h"
 #include "analyzer/diagnosis/verdict.h"
+#include "analyzer/diagnosis/word/call_site.h"
 #include "analyzer/model/parallel.h"
 #include "analyzer/model/units.h"
 
@@ -68,6 +69,7 @@ Analysis analyze(const Application& app, const Thresholds& thresholds) {
   }
   if (worst_severity(analysis) > Severity::info) std::erase_if(analysis.findings, std::mem_fn(&Finding::is_fallback));
   rank(analysis.findings);
+  trace_to_code(run, analysis.findings);
   analysis.recoverable_ms = recoverable_ms(run, analysis.findings);
   analysis.account = run.account();
   analysis.unexplained = unexplained_time(analysis);

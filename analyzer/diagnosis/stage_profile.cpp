@@ -4,6 +4,7 @@
 
 #include "analyzer/diagnosis/explain/aqe.h"
 #include "analyzer/diagnosis/explain/held_up_stages.h"
+#include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/model/parallel.h"
 #include "analyzer/stats/percentiles.h"
 
@@ -72,7 +73,7 @@ std::vector<StageProfile> profile_stages(const Run& run) {
     const RunStage* stage = run.find_stage(attempt.key.stage_id);
     if (stage == nullptr) {
       const auto original = attempt.rdds.empty() ? by_output.end() : by_output.find(attempt.rdds.front().id);
-      profile.label = original == by_output.end() ? std::string(attempt.name.view()) : original->second->label;
+      profile.label = original == by_output.end() ? plain_name_of(attempt) : original->second->label;
       return;
     }
     profile.label = stage->label;

@@ -1,5 +1,6 @@
 #include "analyzer/history/stage_operator.h"
 
+#include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/diagnosis/plan/lineage.h"
 #include "analyzer/diagnosis/plan/operation.h"
 
@@ -8,8 +9,8 @@ namespace skewscope {
 void place_on_stage(Finding& finding, const Application& app, const StageAttempt& stage) {
   finding.stage = stage.key;
   finding.query_id = stage.query_id;
-  finding.call_site = stage.name.view();
   const Query* query = stage.query_id ? app.find_query(*stage.query_id) : nullptr;
+  if (const auto place = place_of(stage, query)) finding.call_site = place->file_and_line();
   if (query == nullptr || query->plans.empty()) return;
   const PlanIndex plan(*query, query->plans.back());
   const NodeId fragment = plan.fragment_run_by(stage);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/diagnosis/prose.h"
 #include "analyzer/history/stage_operator.h"
 #include "analyzer/stats/percentiles.h"
@@ -121,8 +122,9 @@ Signal silence_signal(const Application& app, const Usual& usual, std::int64_t s
                       "The cause is unknown: too few of its tasks are visible in the log. Look at the "
                       "running application's Spark UI.",
                   .lost_ms = silent_ms - usual.longest_job_ms,
-                  .query_id = job.query_id,
-                  .call_site = std::string(job.name.view())};
+                  .query_id = job.query_id};
+  if (const auto place = place_of({.name = job.name, .description = job.description}, nullptr))
+    finding.call_site = place->file_and_line();
   return {"",
           std::string(silence_topic),
           "has gone silent",

@@ -126,7 +126,8 @@ TEST_CASE("deaths by memory are one finding, with what followed as its evidence"
   const Finding finding = finding_of(app, "hot-key");
   CHECK(finding.is_fatal);
   CHECK(finding.title.ends_with("ran out of memory 4 times on partition 42."));
-  CHECK(finding.evidence.back() == "What followed from it: 4 executors lost, 13 fetch failures and 4 stage attempts.");
+  CHECK(std::ranges::count(finding.evidence,
+                           "What followed from it: 4 executors lost, 13 fetch failures and 4 stage attempts.") == 1);
 }
 
 TEST_CASE("the what-if follows the work") {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/diagnosis/measure/task_work.h"
+#include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/diagnosis/plan/operation.h"
 #include "analyzer/model/text.h"
 
@@ -46,7 +47,7 @@ const StageAttempt& first_attempt_of(const Run& run, const StageTime& time) {
 
 std::string stage_label_of(const Run& run, const StageTime& time) {
   const RunStage* stage = run.find_stage(time.stage_id);
-  return stage != nullptr ? stage->label : std::string(first_attempt_of(run, time).name.view());
+  return stage != nullptr ? stage->label : plain_name_of(first_attempt_of(run, time));
 }
 
 std::vector<Spender> top_stages(const Run& run, const TimeAccount& account) {
@@ -67,9 +68,9 @@ std::vector<Spender> top_stages(const Run& run, const TimeAccount& account) {
 // Of a query that ran no stage.
 std::string command_label(const Query& query) {
   constexpr std::size_t max_label_bytes = 120;
-  const bool says_nothing = query.description.empty() || contains(query.description.view(), ".java:");
+  const std::string title = title_in(query.description.view());
   const bool has_plan = !query.plans.empty() && query.plans.back().size() > 0;
-  return first_line(says_nothing && has_plan ? query.plans.back()[0].name : query.description.view(), max_label_bytes);
+  return first_line(title.empty() && has_plan ? query.plans.back()[0].name : title, max_label_bytes);
 }
 
 // A query is named by its longest stage, since Spark's own name for it is seldom more than a line of Py4J.

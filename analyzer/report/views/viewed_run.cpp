@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/model/text.h"
 #include "analyzer/model/units.h"
 #include "analyzer/report/json_report.h"
@@ -56,9 +57,11 @@ const StageAttempt* ViewedRun::longest_stage_of(std::span<const std::int32_t> jo
 }
 
 std::string_view ViewedRun::title_of(std::string_view description, std::span<const std::int32_t> job_ids) const {
-  const bool says_nothing = description.empty() || contains(description, ".java:");
-  const StageAttempt* longest = says_nothing ? longest_stage_of(job_ids) : nullptr;
-  return longest == nullptr ? description : profile_of(*longest).label;
+  if (const std::string_view part = telling_part_of(description); !part.empty()) return part;
+  if (const StageAttempt* longest = longest_stage_of(job_ids)) return profile_of(*longest).label;
+  // Of a call site, the method's name is left.
+  const std::string_view method = before(description, " ");
+  return description.substr(method.size()).starts_with(" at ") ? method : "command";
 }
 
 std::string_view ViewedRun::status_of(const Query& query) const {

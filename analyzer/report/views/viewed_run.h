@@ -37,7 +37,7 @@ struct ViewedRun {
   const Finding* cause_of(const StageAttempt& stage) const;
   // Null when none of the jobs ran a stage.
   const StageAttempt* longest_stage_of(std::span<const std::int32_t> job_ids) const;
-  // The description, unless it is a call site inside the JVM: then the label of the longest stage, which says more.
+  // What the description says of the user's code, or else the label of the longest stage.
   std::string_view title_of(std::string_view description, std::span<const std::int32_t> job_ids) const;
   std::string_view status_of(const Query& query) const;
   const Executor& executor_of(const TaskTable& tasks, std::size_t row) const;
