@@ -17,14 +17,14 @@ void mark_over(Connection& db, std::int64_t run_id) { db.run("DELETE FROM live_r
 
 std::vector<LiveRunRow> list_live_runs(Connection& db, std::string_view watch) {
   return collect(
-      db.query("SELECT run_id, revision, import_id, status IN (?, ?), heard_ms, live_runs.backfill FROM live_runs"
-               " CROSS JOIN runs USING (run_id) LEFT JOIN imports USING (import_id)"
+      db.query("SELECT run_id, revision, import_id, status IN (?, ?), heard_ms, live_runs.backfill, outcome IS ?"
+               " FROM live_runs CROSS JOIN runs USING (run_id) LEFT JOIN imports USING (import_id)"
                " WHERE live_runs.watch = ? AND NOT abandoned",
-               ImportStatus::queued, ImportStatus::running, Blob{watch}),
+               ImportStatus::queued, ImportStatus::running, RunOutcome::succeeded, Blob{watch}),
       [](Rows& rows) {
         LiveRunRow row;
         rows.into(row.version.run_id, row.version.revision, row.import_id, row.has_unread_bytes, row.heard_ms,
-                  row.backfill);
+                  row.backfill, row.has_succeeded);
         return row;
       });
 }

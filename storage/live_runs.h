@@ -10,7 +10,8 @@ struct LiveRunRow {
   std::optional<std::int64_t> import_id;  // nothing once the log is gone
   bool has_unread_bytes = false;
   std::int64_t heard_ms = 0;
-  bool backfill = false;  // it has not grown since the first scan of its directory found it
+  bool backfill = false;       // it has not grown since the first scan of its directory found it
+  bool has_succeeded = false;  // as far as it goes, which only a log that never has an end can
 };
 
 void mark_live(Connection& db, std::int64_t run_id, const Import& import, std::int64_t heard_ms);

@@ -23,6 +23,9 @@ RunRow read_run_row(Rows& rows) {
             row.spark_version, row.completeness.completed, row.completeness.event_count, row.start_ms, row.end_ms,
             row.stored_ms, row.outcome, row.verdict, row.cause, row.severity, row.recoverable_ms, row.pipeline,
             row.costs.tasks, row.costs.core_ms, row.costs.skew_ms, row.costs.skew_core_ms, row.abandoned);
+  // A log without an end is judged by its jobs, but while it grows there may be more of them.
+  const bool is_followed = !row.abandoned.value_or(true);
+  if (is_followed && row.outcome == RunOutcome::succeeded) row.outcome = RunOutcome::incomplete;
   return row;
 }
 

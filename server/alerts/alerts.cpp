@@ -109,8 +109,9 @@ void Alerts::on_finished_run(Connection& db, const RunRow& row, const LoadedRun&
       raise(db, row.pipeline, row.run, *signal, is_own ? Telling::aloud : telling);
     } else if (is_own) {
       resolve(db, incident,
-              run.app.completed ? "The run has ended, and its log shows no data skew there."
-                                : "The log stopped growing, so its driver is taken to have died.",
+              run.app.completed || row.outcome == RunOutcome::succeeded
+                  ? "The run has ended, and its log shows no data skew there."
+                  : "The log stopped growing, so its driver is taken to have died.",
               Telling::aloud);
     } else if (row.outcome == RunOutcome::succeeded && !(is_slow && incident.topic == regression_topic)) {
       Incident recovered = incident;

@@ -12,6 +12,9 @@ namespace {
 // Each holds a descriptor and its run's facts. Logs beyond these are read whole each time they change.
 constexpr std::size_t max_followed_logs = 128;
 
+// Databricks delivers a log every five minutes and never writes its end. Three deliveries with no news are one.
+constexpr std::int64_t over_after_silence_ms = 900'000;
+
 // A History Server's address does not say whether its log has ended, and some services upload one again and again.
 bool may_grow(const ImportSource& source) {
   return source.watch && (!source.rolled_run.empty() || source.path.ends_with(".inprogress") || is_url(source.path));
@@ -71,8 +74,9 @@ void LiveRuns::check(const Source& source, std::int64_t scanned_ms) {
   for (const LiveRunRow& row : rows) {
     const std::int64_t silent_ms = row.has_unread_bytes ? 0 : std::max<std::int64_t>(0, scanned_ms - row.heard_ms);
     try {
-      if (silent_ms >= alerts_.settings().abandoned_after.count()) {
-        abandon(row);
+      const std::int64_t abandoned_after_ms = alerts_.settings().abandoned_after.count();
+      if (silent_ms >= (row.has_succeeded ? std::min(over_after_silence_ms, abandoned_after_ms) : abandoned_after_ms)) {
+        stop_following(row);
       } else if (row.import_id && !source.is_remote()) {  // a remote log shows its growth too seldom to seem stuck
         Outlook& outlook = outlooks_[watch][row.version.run_id];
         outlook = earlier[row.version.run_id];
@@ -122,14 +126,16 @@ void LiveRuns::check_run(Outlook& outlook, std::int64_t silent_ms) {
   outlook.signals_told = signal_count;
 }
 
-void LiveRuns::abandon(const LiveRunRow& live) {
+void LiveRuns::stop_following(const LiveRunRow& live) {
   const auto run = library_.load(live.version);
   library_.database().write(
       [&](Connection& db) {
         const auto row = find_run(db, live.version.run_id);
         if (!row || row->version != live.version) return;
-        mark_abandoned(db, live.version.run_id);
-        alerts_.on_finished_run(db, *row, *run, live.backfill ? Telling::quietly : Telling::aloud);
+        if (live.has_succeeded) mark_over(db, live.version.run_id);
+        else mark_abandoned(db, live.version.run_id);
+        alerts_.on_finished_run(db, *find_run(db, live.version.run_id), *run,
+                                live.backfill ? Telling::quietly : Telling::aloud);
       },
       Commit::unsynced);
 }

@@ -41,7 +41,7 @@ class LiveRuns {
 
   Outlook outlook_of(RunVersion version);
   void check_run(Outlook& outlook, std::int64_t silent_ms);
-  void abandon(const LiveRunRow& live);
+  void stop_following(const LiveRunRow& live);
 
   RunLibrary& library_;
   const Alerts& alerts_;

@@ -146,6 +146,22 @@ TEST_CASE_FIXTURE(Following, "a stuck stage is resolved when its data proves eve
   CHECK(receiver.at(1).json()["status"].text() == "resolved");
 }
 
+TEST_CASE_FIXTURE(Following, "a Databricks log runs while it is followed, and is over once it falls silent") {
+  std::string text = log_before(text_of_run("null-key"), "ApplicationEnd");
+  const std::string settings = R"("Spark Properties":{)";
+  text.insert(text.find(settings) + settings.size(), R"("spark.databricks.clusterUsageTags.sparkVersion":"13.3.x",)");
+  follow_with("");
+  put_file(folder, "eventlog", text);
+  service.await_watch(1);
+  CHECK(run()["live"].text() == "running");
+  CHECK(run()["outcome"].text() == "incomplete");
+  CHECK(events_queued(service).empty());
+
+  service.restart(watching(folder.path()) + "[alerts]\nabandoned_seconds = 0.05\n" + hook);
+  wait_until("the run to be over", [&] { return run()["outcome"].text() == "succeeded"; });
+  CHECK(events_queued(service) == Events{"onset"});
+}
+
 TEST_CASE_FIXTURE(Following, "a log whose driver died is abandoned") {
   follow_with("abandoned_seconds = 0.05");
   put_file(folder, "run.inprogress", log_before(text_of_run("even-join"), "TaskEnd"));
