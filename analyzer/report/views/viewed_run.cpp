@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "analyzer/diagnosis/explain/outcome.h"
 #include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/model/text.h"
 #include "analyzer/model/units.h"
@@ -68,7 +69,7 @@ std::string_view ViewedRun::status_of(const Query& query) const {
   // Before Spark 3.4 a query's end names no error, so its jobs have to tell.
   const bool failed = !query.error.empty() || std::ranges::any_of(query.job_ids, [&](std::int32_t job_id) {
     const Job* job = app.find_job(job_id);
-    return job != nullptr && job->status == JobStatus::failed;
+    return job != nullptr && job->status == JobStatus::failed && !was_unneeded(app, *job);
   });
   if (!query.end_ms) return "RUNNING";
   return failed ? "FAILED" : "COMPLETED";
