@@ -64,6 +64,9 @@ TEST_CASE("an error's call site is where it was raised") {
         "Score.java:25");
   CHECK(
       shown(place_in_error("java.lang.NullPointerException\n\tat org.apache.spark.Task.run(Task.scala:141)")).empty());
+  CHECK_FALSE(
+      place_in_error("Traceback (most recent call last):\n  File \"pyarrow/array.pxi\", line 7, in f\nArrowInvalid: 1")
+          .has_value());
 }
 
 TEST_CASE("a title is what its author would know the query by") {

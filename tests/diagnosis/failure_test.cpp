@@ -119,6 +119,28 @@ TEST_CASE("an executor that took work with it was lost, whatever removed it") {
   CHECK(fix_kinds(finding_of(evicted, "lost-executor")) == "disk");
 }
 
+TEST_CASE("all that follows from a lost executor is its finding's") {
+  const Finding finding = finding_of(load_run("executor-lost"), "lost-executor");
+  // Two were running, seven could not fetch, and two map tasks were repeated.
+  CHECK(finding.evidence.at(1) == "11 tasks failed or had to run again.");
+  CHECK_FALSE(finding.stage.has_value());
+}
+
+TEST_CASE("a map stage that runs again under a new id shows who took its output") {
+  MadeRun run;
+  run.shuffle(ordinary(16, {failing(15, {"FetchFailed", "", "FetchFailedException"})})).fail("FetchFailedException");
+  run.app.jobs[1].status = JobStatus::succeeded;
+  run.app.jobs[1].error.clear();
+  run.app.executors[0].removed_ms = run.app.end_ms;
+  run.app.executors[0].remove_reason = "Executor decommission.";
+  run.scan(MadeTasks(2, {.rows_out = 100, .executor = 1}));
+  run.app.stages[2].job_ids = {1};
+  const auto redone = [&] { return finding_of(run.app, "lost-executor").evidence.at(1); };
+  CHECK(redone() == "1 task failed or had to run again.");
+  run.app.stages[2].rdds = run.app.stages[0].rdds;
+  CHECK(redone() == "3 tasks failed or had to run again.");
+}
+
 TEST_CASE("a stage that fails for its lost executors is one finding") {
   MadeTasks tasks = ordinary(16);
   for (int at = 0; at < 4; ++at)

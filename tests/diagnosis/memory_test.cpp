@@ -97,6 +97,8 @@ TEST_CASE("an error that only mentions memory is no memory death") {
   CHECK(found_in(load_run("yarn-segv")) == "lost-executor warning");
   CHECK(found_in(all_dying({"ExceptionFailure", "java.lang.OutOfMemoryError", "unable to create native thread"})) ==
         "failed-stage critical");
+  CHECK(found_in(all_dying(python_error("RuntimeError: CUDA error: an illegal memory access"))) ==
+        "failed-stage critical");
   CHECK(found_in(all_dying(python_error("KeyError: 'MemoryError'"))) == "failed-stage critical");
   CHECK(found_in(all_dying({"ExecutorLostFailure", "", "Command exited with code 137"})) == "lost-executor critical");
 }

@@ -183,8 +183,9 @@ class SetbackFinder {
 
   // For its fetch failures and repeats: the last executor to go since the data that they missed was written.
   Blame blame_for_fallout(const RunStage& stage) {
-    if (fallout_of_skew_.contains(&stage) || fallout_of_skew_.contains(original_of(stage))) return Blame::skew;
-    double from_ms = original_of(stage) != nullptr ? original_of(stage)->start_ms : stage.start_ms;
+    const RunStage* original = original_of(stage);
+    if (fallout_of_skew_.contains(&stage) || fallout_of_skew_.contains(original)) return Blame::skew;
+    double from_ms = original != nullptr ? original->start_ms : stage.start_ms;
     for (const RunStage* producer : stage.producers) from_ms = std::min(from_ms, producer->start_ms);
     for (const auto* suspects : {&proven_, &possible_}) {
       const auto later =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "analyzer/diagnosis/explain/failed_work.h"
@@ -117,8 +118,8 @@ std::vector<Found<DriverMemory>> explain_driver_memory(const Inquiry& inquiry) {
         std::max(broke.worst().total(Metric::result_bytes), run.settings().bytes(setting::max_result_size));
     return {{std::move(broke), LargeResults{bytes, true}}};
   }
-  const auto& queries = run.app().queries;
-  if (const auto query = std::find_if(queries.rbegin(), queries.rend(), exhausted_driver); query != queries.rend()) {
+  const auto queries = std::views::reverse(run.app().queries);
+  if (const auto query = std::ranges::find_if(queries, exhausted_driver); query != queries.end()) {
     const bool is_fatal = setbacks.ending.kind == EndKind::query_failed && exhausted_driver(*setbacks.ending.query);
     return {{{.query_id = query->id,
               .severity = is_fatal ? Severity::critical : Severity::warning,

@@ -1,6 +1,7 @@
 #include "analyzer/diagnosis/measure/error_text.h"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "analyzer/diagnosis/measure/lines.h"
@@ -67,9 +68,9 @@ Shortage shortage_in_message(std::string_view text) {
   if (has_any(text, {"No space left on device", "Disk quota exceeded", "Could not find any valid local dir"}))
     return Shortage::disk;
   if (!has_any(text, {"emory", "MEMORY", "OOM", "Cannot grow BufferHolder", "bad_alloc"})) return Shortage::none;
-  if (has_any(text, {"CUDA out of memory", "CUDA error", "cuda.OutOfMemoryError", "cudaErrorMemoryAllocation",
-                     "CUDA_ERROR_OUT_OF_MEMORY", "GpuRetryOOM", "GpuSplitAndRetryOOM", "GPU OutOfMemory", "RMM failure",
-                     "/rmm/", "OOM when allocating tensor"}))
+  if (has_any(text, {"CUDA out of memory", "CUDA error: out of memory", "cuda.OutOfMemoryError",
+                     "cudaErrorMemoryAllocation", "CUDA_ERROR_OUT_OF_MEMORY", "GpuRetryOOM", "GpuSplitAndRetryOOM",
+                     "GPU OutOfMemory", "RMM failure", "bad_alloc: out_of_memory", "OOM when allocating tensor"}))
     return Shortage::gpu;
   if (has_any(text, {"Cannot grow BufferHolder", "Requested array size exceeds", "Required array length"}))
     return Shortage::value_size;
@@ -80,7 +81,7 @@ Shortage shortage_in_message(std::string_view text) {
     return Shortage::execution;
   // With its package, since the JVM's flags quote the bare name. No heap is large enough for the last two.
   if (contains(text, "java.lang.OutOfMemoryError"))
-    return has_any(text, {"native thread", "Metaspace"}) ? Shortage::none : Shortage::heap;
+    return has_any(text, {"native thread", ": Metaspace"}) ? Shortage::none : Shortage::heap;
   const std::string_view type = before(text, ": ");
   const bool is_pythons =
       type == "MemoryError" || type.ends_with("ArrayMemoryError") || type.ends_with("ArrowMemoryError");
@@ -151,8 +152,8 @@ std::string underlined_sql(std::string_view error) {
 
 Shortage shortage_in(std::string_view error) {
   const MessageChain chain(error);
-  for (auto message = chain.messages().rbegin(); message != chain.messages().rend(); ++message) {
-    if (const Shortage shortage = shortage_in_message(*message); shortage != Shortage::none) return shortage;
+  for (const std::string& message : std::views::reverse(chain.messages())) {
+    if (const Shortage shortage = shortage_in_message(message); shortage != Shortage::none) return shortage;
   }
   return Shortage::none;
 }
@@ -175,10 +176,11 @@ ExecutorExit exit_in(std::string_view loss_reason) {
   if (has_any(head, {"preempt", "pre-empt", "decommission", "deleted by a user", "spot instance", "*lost* node",
                      "node shutdown", "was not found in the cluster"}))
     return {ExitKind::reclaimed, names_disk ? Shortage::disk : Shortage::none, code};
-  if (const Shortage named = shortage_in_message(loss_reason); is_memory(named)) return {ExitKind::memory, named, code};
+  const Shortage logged = shortage_in_message(loss_reason);
+  if (is_memory(logged)) return {ExitKind::memory, logged, code};
   if (contains(head, "heartbeat")) return {ExitKind::silent, Shortage::none, code};
   ExecutorExit exit = exit_by_code(code);
-  if (names_disk && exit.kind != ExitKind::memory) exit.shortage = Shortage::disk;
+  if ((names_disk || logged == Shortage::disk) && exit.kind != ExitKind::memory) exit.shortage = Shortage::disk;
   return exit;
 }
 

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+#include <utility>
+
 #include "analyzer/diagnosis/measure/lines.h"
 
 namespace skewscope {
@@ -50,6 +53,14 @@ bool is_library_frame(std::string_view frame) {
 
 bool is_sparks_python(std::string_view path) {
   return has_any(path, {"/pyspark/", "/py4j/", "/dbruntime/", "<frozen "});
+}
+
+// Python's own, and those that Spark calls itself to move rows.
+bool is_python_library(std::string_view path) {
+  const bool is_installed = contains(path, "-packages/");
+  return is_sparks_python(path) || path.ends_with(".pyx") || path.ends_with(".pxi") ||
+         has_any(path, {"-packages/pandas/", "-packages/numpy/", "-packages/pyarrow/"}) ||
+         (!is_installed && has_any(path, {"/lib/python", "/lib64/python"}));
 }
 
 // Py4J, AQE's threads and Spark's own actions leave call sites in these.
@@ -113,7 +124,7 @@ std::optional<CodePlace> place_in_stack(std::string_view stack) {
 std::optional<CodePlace> place_in_python_frame(std::string_view line) {
   const std::string_view path = before(after(line, "File \""), "\"");
   const std::int64_t number = parse_integer(before(after(line, "\", line "), ",")).value_or(0);
-  if (path.empty() || number <= 0 || is_sparks_python(path)) return std::nullopt;
+  if (path.empty() || number <= 0 || is_python_library(path)) return std::nullopt;
   return CodePlace{.path = std::string(path), .line = number, .function = std::string(after(line, ", in "))};
 }
 
@@ -129,8 +140,7 @@ std::optional<CodePlace> place_in_traceback(std::string_view error) {
       continue;
     }
     auto place = place_in_python_frame(line);
-    awaits_source =
-        place && (!found || !has_any(place->path, {"-packages/", "/lib/python", "/lib64/python", ".pyx", ".pxi"}));
+    awaits_source = place && (!found || !contains(place->path, "-packages/"));
     if (awaits_source) found = std::move(place);
   }
   return found;
@@ -253,9 +263,9 @@ std::string plain_name_of(const StageAttempt& stage) {
   }
   // The method that Python called is all that the name has to say.
   if (!opens_with_any(name, {"$anonfun$", "run at ", "call at "})) return fmt::format("{}()", before(name, " "));
-  for (auto rdd = stage.rdds.rbegin(); rdd != stage.rdds.rend(); ++rdd) {
-    if (!rdd->scope.empty() && !rdd->scope.view().starts_with("WholeStageCodegen"))
-      return std::string(stripped(rdd->scope.view()));
+  for (const Rdd& rdd : std::views::reverse(stage.rdds)) {
+    if (!rdd.scope.empty() && !rdd.scope.view().starts_with("WholeStageCodegen"))
+      return std::string(stripped(rdd.scope.view()));
   }
   return "unnamed stage";
 }

@@ -121,6 +121,12 @@ std::optional<Fix> fix_for_exit(const Run& run, const LostExecutor& lost) {
                          : "From Spark 3.1, `spark.decommission.enabled` with `spark.storage.decommission.enabled` "
                            "moves them in time. Or use on-demand nodes for long stages."};
     case ExitKind::killed:
+      if (constexpr int sigterm = 143; lost.exit.code == sigterm && run.settings().text("spark.master") == "yarn")
+        return Fix{.kind = "memory",
+                   .title = "Look for an OutOfMemoryError in that executor's log",
+                   .explanation =
+                       "On YARN the JVM stops itself with that code after a heap error, and then needs more "
+                       "`spark.executor.memory`. An operator or a draining node leaves the same code."};
       return Fix{.kind = "memory",
                  .title = "Check whether it was killed for memory",
                  .explanation =
