@@ -26,11 +26,12 @@ Import read_import_row(Rows& rows) {
 void add_import_details(Connection& db, Import& row) {
   row.result.applications = collect(
       db.query(
-          "SELECT app_id, attempt_id, name, already_known FROM import_applications WHERE import_id = ? ORDER BY rowid",
+          "SELECT app_id, attempt_id, imported.name, already_known, run_id IS NULL FROM import_applications AS imported"
+          " LEFT JOIN runs USING (app_id, attempt_id) WHERE import_id = ? ORDER BY imported.rowid",
           row.id),
       [](Rows& rows) {
         ImportedApplication app;
-        rows.into(app.run.app_id, app.run.attempt_id, app.name, app.already_known);
+        rows.into(app.run.app_id, app.run.attempt_id, app.name, app.already_known, app.deleted);
         return app;
       });
   row.result.refusals = collect(
@@ -126,14 +127,16 @@ std::optional<Import> find_import(Connection& db, std::int64_t id) {
   return found;
 }
 
-Page<Import> list_imports(Connection& db, std::optional<ImportStatus> status, Paging paging) {
+Page<Import> list_imports(Connection& db, std::optional<ImportStatus> status, bool only_refused, Paging paging) {
+  Conditions where = Conditions().add_if_set("status = ?", status);
+  if (only_refused)
+    where.add("(status = ? OR import_id IN (SELECT import_id FROM import_refusals))", ImportStatus::failed);
   Page<Import> page;
-  page.total = status ? *db.first<std::int64_t>("SELECT count(*) FROM imports WHERE status = ?", *status)
-                      : *db.first<std::int64_t>("SELECT count(*) FROM imports");
-  page.items = collect(db.query(select_imports("INDEXED BY imports_by_time WHERE ?1 IS NULL OR status = ?1"
-                                               " ORDER BY modified_ms DESC, import_id DESC LIMIT ?2 OFFSET ?3"),
-                                status, page.total > 0 ? paging.limit : 0, paging.offset),
-                       read_import_row);
+  page.total = *db.first<std::int64_t>("SELECT count(*) FROM imports " + where.sql(), where.values());
+  const std::string sql = select_imports(fmt::format(
+      "INDEXED BY imports_by_time {} ORDER BY modified_ms DESC, import_id DESC LIMIT ? OFFSET ?", where.sql()));
+  page.items =
+      collect(db.query(sql, where.values(), page.total > 0 ? paging.limit : 0, paging.offset), read_import_row);
   for (Import& row : page.items) add_import_details(db, row);
   return page;
 }

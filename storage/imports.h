@@ -25,6 +25,7 @@ struct ImportedApplication {
   RunName run;
   std::string name;
   bool already_known = false;  // the log added nothing to the stored run
+  bool deleted = false;        // the run is no longer stored
 };
 
 struct ImportRefusal {
@@ -86,7 +87,8 @@ void recover_imports(Connection& db);
 
 std::optional<Import> find_import(Connection& db, std::int64_t id);
 // The latest first, by when the log last changed or the upload arrived.
-Page<Import> list_imports(Connection& db, std::optional<ImportStatus> status, Paging paging);
+// With only_refused: those of which all or a part was refused.
+Page<Import> list_imports(Connection& db, std::optional<ImportStatus> status, bool only_refused, Paging paging);
 
 // The file names of the uploads that are queued or running.
 std::vector<std::string> waiting_uploads(Connection& db);

@@ -4,6 +4,7 @@
 
 #include "analyzer/error.h"
 #include "storage/run_index.h"
+#include "storage/run_search.h"
 
 namespace skewscope {
 namespace {
@@ -13,8 +14,9 @@ std::string select_runs(std::string_view clauses) {
       "SELECT run_id, revision, app_id, attempt_id, name, user, spark_version, completed, event_count, start_ms, "
       "end_ms, stored_ms, outcome, verdict, cause, severity, recoverable_ms, pipeline, tasks, core_ms, skew_ms, "
       "skew_core_ms, "
-      "(SELECT abandoned FROM live_runs WHERE run_id = runs.run_id) FROM runs {}",
-      clauses);
+      "(SELECT abandoned FROM live_runs WHERE run_id = runs.run_id), {}, {}, "
+      "(SELECT severity FROM findings WHERE run_id = runs.run_id AND severity > 0 ORDER BY rowid LIMIT 1) FROM runs {}",
+      run_state_sql, verdict_rule_sql, clauses);
 }
 
 RunRow read_run_row(Rows& rows) {
@@ -22,7 +24,8 @@ RunRow read_run_row(Rows& rows) {
   rows.into(row.version.run_id, row.version.revision, row.run.app_id, row.run.attempt_id, row.name, row.user,
             row.spark_version, row.completeness.completed, row.completeness.event_count, row.start_ms, row.end_ms,
             row.stored_ms, row.outcome, row.verdict, row.cause, row.severity, row.recoverable_ms, row.pipeline,
-            row.costs.tasks, row.costs.core_ms, row.costs.skew_ms, row.costs.skew_core_ms, row.abandoned);
+            row.costs.tasks, row.costs.core_ms, row.costs.skew_ms, row.costs.skew_core_ms, row.abandoned, row.state,
+            row.rule, row.rule_severity);
   // A log without an end is judged by its jobs, but while it grows there may be more of them.
   const bool is_followed = !row.abandoned.value_or(true);
   if (is_followed && row.outcome == RunOutcome::succeeded) row.outcome = RunOutcome::incomplete;
@@ -36,21 +39,16 @@ void unindex_if_stored(Connection& db, const RunName& run) {
 }  // namespace
 
 Page<RunRow> list_runs(Connection& db, const RunFilter& filter, Paging paging) {
-  Conditions where =
-      Conditions::of(filter.scope).add_if_set("outcome = ?", filter.outcome).add_if_set("cause = ?", filter.cause);
+  Conditions where = Conditions::of(filter.scope)
+                         .add_if_set("outcome = ?", filter.outcome)
+                         .add_if_set("cause = ?", filter.cause)
+                         .add_if_set(fmt::format("{} = ?", run_state_sql), filter.state)
+                         .add_if_set("run_id IN (SELECT run_id FROM findings WHERE rule = ?)", filter.rule);
   const std::string order = order_by(run_sort_fields, filter.sorting);
   const auto read = [&](std::int64_t run_id) { return *find_run(db, run_id); };
-  const std::string text = filter.text.value_or("");
-  if (text.empty()) return page_of(db, "runs", where, order, paging, read);
-
-  // Few matches are sorted by themselves. Many fill a page soon after the start of the order.
-  constexpr std::size_t max_sorted_matches = 5000;
-  const auto matches = runs_containing(db, text);
   const bool only_searched = where.sql().empty();
-  if (matches && matches->size() <= max_sorted_matches)
-    where.add("run_id IN (SELECT value FROM json_each(?))", fmt::format("[{}]", fmt::join(*matches, ",")));
-  else where.add("any_contains(?, name, app_id, user, verdict)", text);
-  if (matches && only_searched) return {std::ssize(*matches), items_of(db, "runs", where, order, paging, read)};
+  const std::optional<std::int64_t> matches = add_search(db, where, filter.text.value_or(""));
+  if (matches && only_searched) return {*matches, items_of(db, "runs", where, order, paging, read)};
   return page_of(db, "runs", where, order, paging, read);
 }
 

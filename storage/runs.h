@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "analyzer/history/dashboard_rows.h"
+#include "analyzer/history/run_state.h"
 #include "storage/listing.h"
 
 namespace skewscope {
@@ -43,7 +44,20 @@ struct RunRow {
   std::string pipeline;
   RunCosts costs;
   std::optional<bool> abandoned;  // set for a run whose log is, or was, being followed
+  RunState state = RunState::succeeded;
+  std::optional<std::string> rule;  // of the finding that the verdict tells
+  std::optional<Severity> rule_severity;
 };
+
+// A log that was over 30 days old when it arrived is a copy of a dead one, until it is seen to grow.
+static_assert(static_cast<int>(RunState::running) == 3 && static_cast<int>(RunState::abandoned) == 4);
+constexpr std::string_view run_state_sql =
+    "coalesce((SELECT iif(abandoned, 4, iif(revision > 1 OR stored_ms - end_ms < 30 * 86400000, 3, NULL))"
+    " FROM live_runs WHERE run_id = runs.run_id), outcome)";
+
+// Findings are stored in the report's order, and a note is never the verdict.
+constexpr std::string_view verdict_rule_sql =
+    "(SELECT rule FROM findings WHERE run_id = runs.run_id AND severity > 0 ORDER BY rowid LIMIT 1)";
 
 constexpr auto run_sort_fields = std::to_array<SortField>({
     {"startTimeEpoch", "start_ms"},
@@ -55,7 +69,9 @@ constexpr auto run_sort_fields = std::to_array<SortField>({
     {"user", "user"},
     {"sparkVersion", "spark_version"},
     {"outcome", "outcome"},
+    {"state", run_state_sql},
     {"verdict", "verdict"},
+    {"rule", verdict_rule_sql},
     {"cause", "cause"},
     {"severity", "severity"},
     {"recoverableMs", "recoverable_ms"},
@@ -70,9 +86,11 @@ constexpr auto run_sort_names = names_of(run_sort_fields);
 
 struct RunFilter {
   Scope scope;
-  std::optional<std::string> text;  // a part of the name, id, user or verdict, in any case of ASCII letters
+  std::optional<std::string> text;  // a part of the name, id, user, verdict or rule, in any case of ASCII letters
   std::optional<RunOutcome> outcome;
   std::optional<Cause> cause;
+  std::optional<RunState> state;
+  std::optional<std::string> rule;  // of any of its findings
   Sorting sorting;
 };
 

@@ -9,6 +9,7 @@
 #include "analyzer/eventlog/bytes/unwrap.h"
 #include "analyzer/eventlog/read_parts.h"
 #include "analyzer/eventlog/rolled_parts.h"
+#include "analyzer/eventlog/spoiled_log.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -19,6 +20,8 @@ std::string id_from_name(std::string_view path) {
   const auto part = parse_part_name(name);
   return part && part->numbered ? part->run : std::string(name.substr(0, name.find('.', 1)));
 }
+
+bool is_wanted_member(std::string_view path) { return !is_litter(file_name_of(path)) && !contains(path, "__MACOSX"); }
 
 // A file's form must be known before its reader exists, so damage met until then waits here.
 class DamageRelay {
@@ -62,6 +65,9 @@ class InputReader {
     const int depth = depth_++;
     try {
       read();
+    } catch (const SpoiledLog& error) {
+      if (in_sink_) throw;
+      refuse({name, error, may_be_stray, true});
     } catch (const Error& error) {
       if (in_sink_ || error.kind() == ErrorKind::cancelled || (depth > 0 && expansion_.exceeded())) throw;
       refuse({name, error, may_be_stray && error.kind() == ErrorKind::not_a_log});
@@ -108,8 +114,22 @@ class InputReader {
 
   LogPart text_part(std::string name, OpenBytes open) {
     return {std::move(name), [this, open = std::move(open)](const OnDamage& on_damage) -> std::unique_ptr<ByteSource> {
-              return unwrap_metered(open(), options_.limits.nesting, on_damage).bytes;
+              return text_of(open(), options_.limits.nesting, on_damage);
             }};
+  }
+
+  // Some tools that collect logs pack each rolled part in an archive of its own.
+  std::unique_ptr<ByteSource> text_of(std::unique_ptr<ByteSource> source, int layers, const OnDamage& on_damage) {
+    Unwrapped content = unwrap_metered(std::move(source), layers, on_damage);
+    if (!content.is_archive) return std::move(content.bytes);
+    const auto archive = std::make_shared<ArchiveReader>(std::move(content.bytes), ArchiveReader::Content::members);
+    while (const auto member = archive->next_member()) {
+      expansion_.add_member();
+      if (is_wanted_member(*member)) return text_of(open_member(archive, on_damage), content.layers_left, on_damage);
+      skip_member(*archive);
+    }
+    on_damage(DamageKind::corrupt_block);
+    return open_member(archive, on_damage);
   }
 
   void read_file(const std::string& label, std::string_view path, std::unique_ptr<ByteSource> source, int layers,
@@ -118,8 +138,8 @@ class InputReader {
     if (content.is_archive) return read_archive(label, std::move(content), relay);
     if (deliver_digests(*content.bytes)) return;
     if (!relay.early_damage().empty() && content.bytes->peek(2).size() < 2) {
-      throw Error(ErrorKind::not_a_log, "is corrupt, or cut off before its first compressed block ends",
-                  "If the application has just started, wait for Spark to flush its log");
+      throw SpoiledLog("is corrupt, or cut off before its first compressed block ends",
+                       "If the application has just started, wait for Spark to flush its log");
     }
     // After damage the text resumes in mid-line, where it need not look like a log.
     if (relay.early_damage().empty()) require_log_text(*content.bytes);
@@ -138,7 +158,7 @@ class InputReader {
     while (const auto member = archive->next_member()) {
       expansion_.add_member();
       const std::string path = valid_utf8(*member);
-      const bool is_wanted = !is_litter(file_name_of(path)) && !contains(path, "__MACOSX");
+      const bool is_wanted = is_wanted_member(path);
       if (const auto part = is_wanted ? parse_part_name(file_name_of(path)) : std::nullopt) {
         rolled.begin_part(path, *part);
         drain(
@@ -154,10 +174,7 @@ class InputReader {
           read_file(member_label, path, open_member(archive, relay.reporter()), content.layers_left, relay);
         });
       }
-      // Skipping a member still inflates it.
-      drain(
-          *archive, [](DamageKind) {},
-          [&](std::string_view bytes) { expansion_.add_text(std::ssize(bytes), std::ssize(bytes), 0); });
+      skip_member(*archive);
     }
     archive->read_to_end();
 
@@ -173,6 +190,13 @@ class InputReader {
                   "Download or pack it again");
     }
     if (outcomes_ == outcomes_before) throw Error(ErrorKind::not_a_log, "is an archive with no Spark event log in it");
+  }
+
+  // Skipping a member still inflates it.
+  void skip_member(ArchiveReader& archive) {
+    drain(
+        archive, [](DamageKind) {},
+        [&](std::string_view bytes) { expansion_.add_text(std::ssize(bytes), std::ssize(bytes), 0); });
   }
 
   void drain(ArchiveReader& archive, const OnDamage& on_damage, const std::function<void(std::string_view)>& take) {

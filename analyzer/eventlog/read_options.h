@@ -32,7 +32,8 @@ struct ReadOptions {
 struct Refusal {
   std::string name;  // the file, or "archive.zip: member"
   Error error;
-  bool stray = false;  // some other file among logs, which is no fault
+  bool stray = false;    // some other file among logs, which is no fault
+  bool spoiled = false;  // it may have been meant as a log, so its sender should hear of it even if it is a stray
 
   std::string sentence() const { return name + " " + error.sentence(); }
 };

@@ -6,6 +6,7 @@
 
 #include "analyzer/eventlog/build/run_splitter.h"
 #include "analyzer/eventlog/parallel_parse.h"
+#include "analyzer/eventlog/spoiled_log.h"
 #include "analyzer/model/parallel.h"
 
 namespace skewscope {
@@ -15,9 +16,11 @@ namespace {
 constexpr std::int64_t line_cost_bytes = 32;
 constexpr std::int64_t rejection_cost_bytes = 2048;
 
-[[noreturn]] void throw_no_events() {
-  throw Error(ErrorKind::not_a_log, "holds no Spark events",
-              "An event log has one JSON object a line, each with an \"Event\" field");
+[[noreturn]] void throw_no_events(bool may_be_log = false) {
+  const std::string message = "holds no Spark events";
+  const std::string hint = "An event log has one JSON object a line, each with an \"Event\" field";
+  if (may_be_log) throw SpoiledLog(message, hint);
+  throw Error(ErrorKind::not_a_log, message, hint);
 }
 
 // Feeds chunks to the builders, and turns what went wrong in each into damage with a place.
@@ -51,14 +54,15 @@ class ChunkConsumer {
   }
 
   std::vector<Application> finish() && {
-    if (events_ == 0) throw_no_events();
+    // Only rolled parts have names.
+    if (events_ == 0) throw_no_events(truncated_part_ || !log_.parts.front().name.empty());
     for (const Damage& damage : log_.damage) {
       if (damage.kind != DamageKind::truncated || !truncated_part_) runs_.note(damage);
     }
     std::vector<Application> applications = std::move(runs_).finish(log_.fallback_id);
     if (applications.empty()) {
-      throw Error(ErrorKind::not_a_log, "ends before its application starts",
-                  "If the application is starting now, wait for Spark to flush its log");
+      throw SpoiledLog("ends before its application starts",
+                       "If the application is starting now, wait for Spark to flush its log");
     }
     return applications;
   }

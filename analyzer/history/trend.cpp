@@ -10,8 +10,7 @@
 namespace skewscope {
 namespace {
 
-// Fewer runs cannot tell a change from noise, and more would be slow to follow ordinary growth.
-constexpr std::size_t min_baseline_runs = 3;
+// More would be slow to follow ordinary growth.
 constexpr std::size_t max_baseline_runs = 10;
 
 using Baseline = std::vector<const Outline*>;  // the latest first
@@ -111,12 +110,12 @@ std::optional<std::size_t> onset_of(std::span<const Outline> runs, std::span<con
 }
 
 std::string day_of_run(std::span<const Outline> runs, std::size_t position) {
-  const auto day = [](const Outline& run) { return utc_text(run.start_ms, "%F"); };
-  const bool is_shared = std::ranges::count(runs, day(runs[position]), day) > 1;
-  return utc_text(runs[position].start_ms, is_shared ? "%-d %B at %H:%M:%S UTC" : "%-d %B");
+  const auto minute = [](const Outline& run) { return run.start_ms / 60'000; };
+  const bool is_shared = std::ranges::count(runs, minute(runs[position]), minute) > 1;
+  return utc_text(runs[position].start_ms, is_shared ? "%-d %B %Y at %H:%M:%S UTC" : "%-d %B %Y at %H:%M UTC");
 }
 
-std::string trend_headline(std::span<const Outline> runs, std::span<const Judgement> judgements) {
+std::optional<std::string> trend_change(std::span<const Outline> runs, std::span<const Judgement> judgements) {
   const auto slow_since = start_of_series(runs, [&](std::size_t at) { return judgements[at].regression; });
   if (const auto skewed = start_of_series(runs, [&](std::size_t at) { return !judgements[at].grown.empty(); })) {
     const std::string began =
@@ -126,11 +125,7 @@ std::string trend_headline(std::span<const Outline> runs, std::span<const Judgem
     return fmt::format("{}; the runtime followed on {}.", began, day_of_run(runs, *slow_since));
   }
   if (slow_since) return fmt::format("Runs have been slower than usual since {}.", day_of_run(runs, *slow_since));
-  if (runs.empty() || !judgements.back().usual)
-    return fmt::format("A baseline needs {} earlier healthy runs of the same job.", min_baseline_runs);
-  if (runs.back().outcome == RunOutcome::failed) return "The latest run failed.";
-  return fmt::format("Skew and runtime are as usual: about {} a run.",
-                     human_time(static_cast<double>(judgements.back().usual->duration_ms)));
+  return std::nullopt;
 }
 
 }  // namespace skewscope

@@ -9,6 +9,8 @@ namespace skewscope {
 
 // How many earlier runs can bear on a run's judgement.
 constexpr std::size_t trend_window_runs = 30;
+// Fewer runs cannot tell a change from noise.
+constexpr std::size_t min_baseline_runs = 3;
 
 struct GrownSkew {
   std::string step;
@@ -39,10 +41,10 @@ std::vector<Judgement> judge_runs(std::span<const Outline> runs);
 std::optional<std::size_t> onset_of(std::span<const Outline> runs, std::span<const Judgement> judgements,
                                     std::string_view step);
 
-// "Skew in `...` began on 5 December; the runtime followed on 6 December."
-std::string trend_headline(std::span<const Outline> runs, std::span<const Judgement> judgements);
+// "Skew in `...` began on ...; the runtime followed on ...". Nothing while both are as usual.
+std::optional<std::string> trend_change(std::span<const Outline> runs, std::span<const Judgement> judgements);
 
-// "5 December", in UTC. With the time of day when the pipeline ran more than once that day.
+// "5 December 2026 at 02:00 UTC": a whole instant, which pages rewrite in the time zone of their reader.
 std::string day_of_run(std::span<const Outline> runs, std::size_t position);
 
 }  // namespace skewscope

@@ -257,16 +257,21 @@ Document readable_comparison(const Comparison& comparison) {
   return document;
 }
 
-void write_trend_fields(JsonWriter& json, std::span<const Outline> runs, std::size_t first) {
+void write_trend_fields(JsonWriter& json, std::span<const Outline> runs, std::span<const RunState> states) {
+  const std::size_t first = runs.size() - states.size();
   const std::vector<Judgement> judgements = judge_runs(runs);
-  json.field("headline", trend_headline(runs, judgements));
-  const std::optional<Usual> usual = runs.empty() ? std::nullopt : judgements.back().usual;
+  const auto [headline, severity] = pipeline_standing(runs, judgements, states.back());
+  json.field("headline", headline);
+  json.field("severity", severity ? std::optional(name_in(severity_names, *severity)) : std::nullopt);
+  const std::optional<Usual> usual = judgements.back().usual;
   const std::string time_change =
       usual ? largest_time_change(time_changes(runs[usual->last_healthy], runs.back())) : "";
   json.field("timeChange", unless_empty(time_change));
   json.objects("runs", runs.subspan(first), [&](const Outline& run) {
-    const Judgement& judgement = judgements[static_cast<std::size_t>(&run - runs.data())];
+    const auto at = static_cast<std::size_t>(&run - runs.data());
+    const Judgement& judgement = judgements[at];
     write_run_mention(json, run);
+    json.field("state", name_in(run_state_names, states[at - first]));
     json.field("diskBytesSpilled", run.spill_bytes);
     write_kinds_of(json, run);
     json.field("usualDurationMs", judgement.usual ? std::optional(judgement.usual->duration_ms) : std::nullopt);

@@ -1,6 +1,7 @@
 // Uploads, the list of imports, and the state of the watched sources.
 #include <fmt/core.h>
 
+#include "analyzer/model/units.h"
 #include "server/api/replies.h"
 #include "server/api/routes.h"
 #include "server/ingest/importer.h"
@@ -18,6 +19,7 @@ void write_import_fields(JsonWriter& json, const Import& import, const Importer&
     write_run_name(json, app.run);
     json.field("name", app.name);
     json.field("alreadyKnown", app.already_known);
+    json.field("deleted", app.deleted);
   });
   json.field("error", import.result.error);
   json.objects("refusals", import.result.refusals, [&](const ImportRefusal& refusal) {
@@ -36,6 +38,14 @@ Response show_import(std::int64_t id, Database& database, const Importer& import
   return json_object_response([&](JsonWriter& json) { write_import_fields(json, *import, importer); });
 }
 
+// Its sender may be a script that nobody watches, so it is listed with the other refusals.
+void note_too_large(Database& database, const ImportSource& source, std::int64_t max_bytes) {
+  const ImportResult result{
+      .error = fmt::format("{} is larger than the {} that an upload may have. Compress it, or raise limits.upload_mib",
+                           source.name, human_bytes(static_cast<double>(max_bytes)))};
+  database.write([&](Connection& db) { finish_import(db, *queue_import(db, source), result, 0); });
+}
+
 Exchange begin_upload(const Request& request, Database& database, UploadFolder& uploads, Importer& importer) {
   if (request.header("content-type").starts_with("multipart/")) {
     return Exchange::reply(
@@ -51,7 +61,8 @@ Exchange begin_upload(const Request& request, Database& database, UploadFolder& 
   constexpr std::size_t max_name_bytes = 255;
   const bool backfill = request.query_boolean("backfill", false);
   const auto upload = std::make_shared<Upload>(uploads);
-  auto accept = [&, upload, backfill, name = first_line(request.query("name").value_or("upload"), max_name_bytes)] {
+  const std::string name = first_line(request.query("name").value_or("upload"), max_name_bytes);
+  auto accept = [&, upload, backfill, name] {
     const std::int64_t id = upload->queue(name, backfill);
     importer.wake();
     Response response = show_import(id, database, importer);
@@ -59,7 +70,14 @@ Exchange begin_upload(const Request& request, Database& database, UploadFolder& 
     response.headers.emplace_back("Location", fmt::format("imports/{}", id));
     return response;
   };
-  return {std::move(accept), [upload](std::string_view piece) { upload->append(piece); }, uploads.limits().max_bytes};
+  const std::int64_t max_bytes = uploads.limits().max_bytes;
+  return {.respond = std::move(accept),
+          .on_body = [upload](std::string_view piece) { upload->append(piece); },
+          .max_body_bytes = max_bytes,
+          .on_too_large =
+              [&database, name, announced_bytes, max_bytes] {
+                note_too_large(database, {.name = name, .bytes = announced_bytes, .modified_ms = now_ms()}, max_bytes);
+              }};
 }
 
 void write_watch_fields(JsonWriter& json, const Watch& watch, Database& database) {
@@ -88,9 +106,10 @@ void add_import_routes(Router& router, Database& database, UploadFolder& uploads
   router.get("/api/v1/imports", [&](const Request& request) {
     const Paging paging = paging_of(request);
     const auto status = request.query_choice<ImportStatus>("status", import_status_names);
-    return page_response(request, database.read([&](Connection& db) { return list_imports(db, status, paging); }),
-                         paging,
-                         [&](JsonWriter& json, const Import& import) { write_import_fields(json, import, importer); });
+    const bool refused = request.query_boolean("refused", false);
+    return page_response(
+        request, database.read([&](Connection& db) { return list_imports(db, status, refused, paging); }), paging,
+        [&](JsonWriter& json, const Import& import) { write_import_fields(json, import, importer); });
   });
 }
 

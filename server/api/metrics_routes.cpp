@@ -98,7 +98,7 @@ void expose_counts(Exposition& metrics, Connection& db) {
   }
   for (std::size_t at = 0; at < import_status_names.size(); ++at) {
     metrics.set({"imports", "Uploads and watched logs."}, {{"status", import_status_names.at(at)}},
-                list_imports(db, static_cast<ImportStatus>(at), count_only).total);
+                list_imports(db, static_cast<ImportStatus>(at), false, count_only).total);
   }
   for (std::size_t at = 0; at < delivery_status_names.size(); ++at) {
     metrics.set({"deliveries", "Alert messages."}, {{"status", delivery_status_names.at(at)}},

@@ -23,9 +23,15 @@ Response show_trend(const Request& request, Connection& db) {
   const auto latest = latest_run_of(db, request.path("pipeline"));
   if (!latest) throw Error(ErrorKind::not_found, "no pipeline " + request.path("pipeline"));
   const std::vector<Outline> runs = outlines_until(db, *latest, shown + trend_window_runs);
+  if (runs.empty()) throw Error(ErrorKind::storage, "its runs are waiting to be analysed again", "Try again soon");
+  std::vector<RunState> states;
+  for (const Outline& run : std::span(runs).last(std::min(runs.size(), shown))) {
+    const auto row = find_run(db, run.app_id, run.attempt_id.value_or(""));
+    states.push_back(row ? row->state : state_of(run.outcome));
+  }
   return json_object_response([&](JsonWriter& json) {
     json.field("name", latest->pipeline);
-    write_trend_fields(json, runs, runs.size() - std::min(runs.size(), shown));
+    write_trend_fields(json, runs, states);
   });
 }
 
@@ -47,10 +53,8 @@ Response show_comparison(const Request& request, RunLibrary& library) {
   const std::vector<Outline> runs = outlines_named(request, "after", library, has_before ? 1 : 2 * trend_window_runs);
   if (!has_before && runs.size() == 1)
     throw Error(ErrorKind::not_found, "its pipeline has no earlier run", "Name a run to compare it with");
-  const auto usual = judge_runs(runs).back().usual;
-  const Comparison comparison = compare(has_before ? outlines_named(request, "before", library, 1).back()
-                                                   : runs[usual ? usual->last_healthy : runs.size() - 2],
-                                        runs.back());
+  const Comparison comparison = compare(
+      has_before ? outlines_named(request, "before", library, 1).back() : runs[run_to_compare_with(runs)], runs.back());
   return json_response([&](JsonWriter& json) { write_comparison(json, comparison); });
 }
 

@@ -13,12 +13,15 @@ void write_run_row(JsonWriter& json, Connection& db, const RunRow& row) {
   json.field("user", row.user);
   json.field("sparkVersion", row.spark_version);
   json.field("outcome", name_in(run_outcome_names, row.outcome));
+  json.field("state", name_in(run_state_names, row.state));
   json.field("live", name_if_any(live_names, row.abandoned));
   json.field("startTimeEpoch", row.start_ms);
   json.field("endTimeEpoch", row.end_ms);
   json.field("durationMs", row.end_ms - row.start_ms);
   json.field("recentDurationMs", recent_duration_ms(db, row));
   json.field("verdict", row.verdict);
+  json.field("rule", row.rule);
+  json.field("ruleSeverity", name_if_any(severity_names, row.rule_severity));
   json.field("cause", name_if_any(cause_names, row.cause));
   json.field("severity", name_if_any(severity_names, row.severity));
   json.field("recoverableMs", row.recoverable_ms);

@@ -12,6 +12,8 @@ RunFilter run_filter_of(const Request& request) {
           .text = request.query("q"),
           .outcome = request.query_choice<RunOutcome>("outcome", run_outcome_names),
           .cause = request.query_choice<Cause>("cause", cause_names),
+          .state = request.query_choice<RunState>("state", run_state_names),
+          .rule = request.query("rule"),
           .sorting = sorting_of(request, run_sort_names)};
 }
 

@@ -14,19 +14,25 @@ RunRow named_run(const Request& request, RunLibrary& library) {
 }
 
 void RunRoutes::get(const std::string& suffix, const RunHandler& handler) {
+  get_with_state(suffix,
+                 [handler](const Request& request, const LoadedRun& run, RunState) { return handler(request, run); });
+}
+
+void RunRoutes::get_with_state(const std::string& suffix, const StateHandler& handler) {
   add_run_route(router_, "GET", suffix, [this, handler](const Request& request) { return answer(request, handler); });
 }
 
-Response RunRoutes::answer(const Request& request, const RunHandler& handler) {
-  const std::pair key(named_run(request, library_).version, request.target);
+Response RunRoutes::answer(const Request& request, const StateHandler& handler) {
+  const RunRow row = named_run(request, library_);
+  const std::tuple key(row.version, row.state, request.target);
   if (const auto kept = replies_.find(key)) return *kept;
-  const auto run = library_.load(key.first);
+  const auto run = library_.load(row.version);
   const auto started = std::chrono::steady_clock::now();
-  Response response = handler(request, *run);
+  Response response = handler(request, *run, row.state);
   constexpr std::chrono::milliseconds worth_keeping{2};
   constexpr std::size_t entry_bytes = 512;
   if (std::chrono::steady_clock::now() - started > worth_keeping)
-    replies_.put(key, std::make_shared<Response>(response), entry_bytes + key.second.size() + response.body.size());
+    replies_.put(key, std::make_shared<Response>(response), entry_bytes + request.target.size() + response.body.size());
   return response;
 }
 

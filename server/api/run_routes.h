@@ -9,19 +9,22 @@ namespace skewscope {
 class RunRoutes {
  public:
   using RunHandler = std::function<Response(const Request&, const LoadedRun&)>;
+  using StateHandler = std::function<Response(const Request&, const LoadedRun&, RunState)>;
 
   RunRoutes(Router& router, RunLibrary& library) : router_(router), library_(library) {}
 
   // Such as get("/stages/{stage}", ...). The names "id" and "attempt" are taken. An unknown run is a 404.
   // The reply must follow from the run and the request's target alone: one that took long to make is kept.
   void get(const std::string& suffix, const RunHandler& handler);
+  // The same, for a reply that also follows from the run's state.
+  void get_with_state(const std::string& suffix, const StateHandler& handler);
 
  private:
-  Response answer(const Request& request, const RunHandler& handler);
+  Response answer(const Request& request, const StateHandler& handler);
 
   Router& router_;
   RunLibrary& library_;
-  LruCache<std::pair<RunVersion, std::string>, Response> replies_{std::size_t{64} << 20};
+  LruCache<std::tuple<RunVersion, RunState, std::string>, Response> replies_{std::size_t{64} << 20};
 };
 
 // Adds a route both with and without the attempt.

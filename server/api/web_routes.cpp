@@ -40,13 +40,16 @@ Response download_response(std::string content_type, std::string body) {
   return {200, std::move(content_type), std::move(body), {{"Content-Disposition", "attachment"}}};
 }
 
-Response view_response(const Request& request, const LoadedRun& loaded) {
+Response view_response(const Request& request, const LoadedRun& loaded, RunState state) {
   constexpr std::string_view csv_suffix = ".csv";
-  const ViewedRun run{loaded.app, loaded.analysis};
+  const ViewedRun run{loaded.app, loaded.analysis, state};
   const std::string_view path = request.path("view");
   const ViewParameters parameters(request.query_parameters.begin(), request.query_parameters.end());
-  if (path == "report.html")
-    return download_response("text/html; charset=utf-8", html_report(web_file("report.html"), {&run, 1}));
+  if (path == "report.html") {
+    // A file is read later, when the run is no longer going on.
+    const ViewedRun saved{loaded.app, loaded.analysis};
+    return download_response("text/html; charset=utf-8", html_report(web_file("report.html"), {&saved, 1}));
+  }
   if (path.ends_with(csv_suffix)) {
     return download_response("text/csv; charset=utf-8",
                              view_csv(run, path.substr(0, path.size() - csv_suffix.size()), parameters));
@@ -58,7 +61,7 @@ Response view_response(const Request& request, const LoadedRun& loaded) {
 
 void add_web_routes(Router& router, RunRoutes& runs) {
   for (const WebFile& file : served_web_files) router.get(std::string(file.path), web_file_handler(file));
-  runs.get("/views/{view...}", view_response);
+  runs.get_with_state("/views/{view...}", view_response);
 }
 
 }  // namespace skewscope

@@ -129,8 +129,12 @@ class HttpConnection {
   void begin_exchange() {
     exchange_ = context_.begin(plain_request(*parser_));
     if (parser_->is_done() || !exchange_.on_body) return respond();
-    if (std::cmp_greater(parser_->content_length().value_or(0), exchange_.max_body_bytes))
-      response_ = too_large(exchange_.max_body_bytes);
+    if (std::cmp_greater(parser_->content_length().value_or(0), exchange_.max_body_bytes)) refuse_body();
+  }
+
+  void refuse_body() {
+    if (exchange_.on_too_large) exchange_.on_too_large();
+    response_ = too_large(exchange_.max_body_bytes);
   }
 
   void take_piece() { exchange_.on_body(piece_); }
@@ -164,8 +168,9 @@ class HttpConnection {
       }
       piece_ = std::string_view(room).substr(0, room.size() - body.size);
       received += std::ssize(piece_);
-      if (received > exchange_.max_body_bytes) response_ = too_large(exchange_.max_body_bytes);
-      else co_await on_pool(&HttpConnection::take_piece);
+      const auto step =
+          received > exchange_.max_body_bytes ? &HttpConnection::refuse_body : &HttpConnection::take_piece;
+      co_await on_pool(step);
     }
   }
 

@@ -79,7 +79,8 @@ struct Exchange {
   // Gets the body piece by piece, before respond. Without it the body is not read.
   std::function<void(std::string_view)> on_body;
   std::int64_t max_body_bytes = 0;
-  Headers headers;  // added to the response, whatever that turns out to be
+  std::function<void()> on_too_large;  // if set, it is told before a longer body is refused
+  Headers headers;                     // added to the response, whatever that turns out to be
 
   static Exchange reply(Response response);
 };

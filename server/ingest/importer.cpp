@@ -126,7 +126,8 @@ ImportResult Importer::read(const Import& import, const ReadOptions& options) {
     const ErrorKind kind = refusal.error.kind();
     may_pass |= kind != ErrorKind::not_a_log && kind != ErrorKind::over_limit;
     // The other files in an archive are no fault; a watched file that is no log is shown, in case it should be one.
-    if ((!refusal.stray || refusal.name == source.name) && result.refusals.size() < max_kept_refusals)
+    if ((!refusal.stray || refusal.spoiled || refusal.name == source.name) &&
+        result.refusals.size() < max_kept_refusals)
       result.refusals.push_back({refusal.name, refusal.error.sentence()});
   };
   try {

@@ -1,5 +1,5 @@
 // Pipelines, comparisons, censuses and alerts.
-import { finding, outcome, runName, severity, timeKind, timePart } from "./report";
+import { finding, outcome, runName, severity, state, timeKind, timePart } from "./report";
 import { point, run, scope } from "./runs";
 import { each, epoch, flag, items, json, listOf, named, object, oneOf, orNull, paged } from "./schema";
 import { real, text, told, whole, type Fields, type Operation } from "./schema";
@@ -11,10 +11,12 @@ const changes = listOf(named("Change", { kind: changeKind, text }));
 
 const trend = named("Trend", {
   ...each(text, "name headline"),
+  severity: told(orNull(severity), "Of the headline: null when all is well, and info when that cannot be told yet"),
   timeChange: told(orNull(text), "Which part of the latest run's time changed most since the last healthy one"),
   runs: listOf(
     object({
       ...mentioned,
+      state,
       diskBytesSpilled: whole,
       timeAccount: listOf(object({ kind: timeKind, ms: whole })),
       usualDurationMs: orNull(whole),

@@ -4,6 +4,10 @@ import { stageTotals, taskSummary } from "./spark";
 
 export const severity = oneOf("info", "warning", "critical");
 export const outcome = oneOf("succeeded", "failed", "incomplete");
+export const state = told(
+  oneOf("succeeded", "failed", "incomplete", "running", "abandoned"),
+  "The outcome, unless a watch knows that the log is still growing or has stopped",
+);
 export const cause = oneOf(
   ...["hot-key", "few-keys", "single-partition", "uneven-input", "row-explosion"],
   ...["slow-executor", "gc", "warm-up", "slow-task"],

@@ -1,5 +1,5 @@
 // Getting runs in, listing them, and the flat lists for dashboards.
-import { cause, outcome, report, runName, severity } from "./report";
+import { cause, outcome, report, runName, severity, state } from "./report";
 import { each, epoch, flag, items, json, listOf, named, object, oneOf, orNull, paged } from "./schema";
 import { real, text, told, whole, type Fields, type Operation } from "./schema";
 
@@ -22,7 +22,7 @@ const anImport = named("Import", {
   name: text,
   source: oneOf("upload", "watch"),
   status: importStatus,
-  applications: listOf(object({ ...runName, alreadyKnown: flag })),
+  applications: listOf(object({ ...runName, ...each(flag, "alreadyKnown deleted") })),
   error: orNull(text),
   refusals: listOf(object(each(text, "name message"))),
   createdEpoch: epoch,
@@ -43,6 +43,9 @@ export const run = named("Run", {
   ...each(epoch, "startTimeEpoch endTimeEpoch"),
   ...each(whole, "durationMs recoverableMs numTasks"),
   outcome,
+  state,
+  rule: told(orNull(text), "Of the finding that the verdict tells"),
+  ruleSeverity: orNull(severity),
   live: orNull(oneOf("running", "abandoned")),
   recentDurationMs: told(orNull(whole), "The median of the pipeline's ten successful runs before it"),
   cause: orNull(cause),
@@ -110,7 +113,12 @@ export const runOperations: Operation[] = [
     status: 202,
     reply: json(anImport),
   },
-  { path: "/imports", id: "listImports", summary: "Imports", ...paged(anImport, { status: importStatus }) },
+  {
+    path: "/imports",
+    id: "listImports",
+    summary: "Imports",
+    ...paged(anImport, { status: importStatus, refused: told(flag, "Only those of which all or a part was refused") }),
+  },
   { path: "/imports/{import}", id: "getImport", summary: "An import", reply: json(anImport) },
   { path: "/watches", id: "listWatches", summary: "The watched places", reply: items(watch) },
   { path: "~/report", id: "getReport", summary: "A run's tables, findings and fixes", reply: json(report) },
@@ -130,8 +138,8 @@ export const runOperations: Operation[] = [
   },
 ];
 
-const runSorts = `endTimeEpoch durationMs id attemptId name user sparkVersion outcome verdict cause severity
-  recoverableMs pipeline numTasks coreMs skewMs skewCoreMs`;
+const runSorts = `endTimeEpoch durationMs id attemptId name user sparkVersion outcome state verdict rule cause
+  severity  recoverableMs pipeline numTasks coreMs skewMs skewCoreMs`;
 
 export const dashboardOperations: Operation[] = [
   {
@@ -139,10 +147,12 @@ export const dashboardOperations: Operation[] = [
     id: "listRuns",
     summary: "Runs, with their true outcome",
     ...paged(run, {
-      q: told(text, "A part of the name, id, user or verdict"),
+      q: told(text, "A part of the name, id, user, verdict or rule"),
       ...scope,
       outcome,
+      state,
       cause,
+      rule: told(text, "Of any of its findings"),
       ...sorted("startTimeEpoch", runSorts),
     }),
   },

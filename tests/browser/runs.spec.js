@@ -24,7 +24,7 @@ test("runs are searched, sorted and deleted, and the URL holds the view", async 
   await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
   await expect(names(page)).toHaveText(["orders_daily_2026-12-05"]);
 
-  await page.getByLabel("Outcome").selectOption("failed");
+  await page.getByLabel("State").selectOption("failed");
   await expect(page.getByText("No runs match")).toBeVisible();
 });
 
@@ -41,6 +41,7 @@ test("a task table is sorted, paged and exported", async ({ page, service }) => 
 
   const downloading = page.waitForEvent("download");
   await tasks.getByRole("link", { name: "CSV" }).click();
+  expect((await downloading).suggestedFilename()).toMatch(/^local-\d+-stages-6-0-tasks\.csv$/);
   const lines = (await (await (await downloading).createReadStream()).toArray()).join("").trim().split("\n");
   expect(lines.map((line) => line.split(",")[1])).toEqual(['"partition"', ...Array.from(Array(200).keys(), String)]);
 });
@@ -64,11 +65,11 @@ test("a missing run and a stopped service are explained", async ({ page, service
   await expect(page.getByText("There is no page at this address")).toBeVisible();
 
   await page.context().setOffline(true);
-  await page.getByRole("link", { name: "Go to the runs" }).click();
+  await page.getByRole("link", { name: "Rules" }).click();
   await expect(page.getByRole("alert")).toContainText("cannot be reached");
   await page.context().setOffline(false);
   await page.getByRole("button", { name: "Try again" }).click();
-  await expect(region(page, "Upload")).toBeVisible();
+  await expect(page.getByRole("link", { name: /hot.key/i })).toBeVisible();
   expect(problems.splice(0).filter((problem) => !/404|DISCONNECTED/.test(problem))).toEqual([]);
 });
 

@@ -92,3 +92,65 @@ test("each watched directory shows its state", async ({ page, scratch }) => {
     await service.stop();
   }
 });
+
+test("spoiled logs in a good folder are named and listed as refused", async ({ page, service, scratch }) => {
+  const log = await readFile(labelled("window"));
+  const files = {
+    "good.zstd": log,
+    empty: "",
+    "cut.zstd": log.subarray(0, 40),
+    wide: Buffer.from('\ufeff{"Event":"SparkListenerLogStart"}\n', "utf16le"),
+    "README.txt": "Logs of last night\n",
+  };
+  for (const [name, bytes] of Object.entries(files)) await writeFile(join(scratch, name), bytes);
+  await page.goto(`${service.url}#/upload`);
+  await choose(page, "Choose a folder", scratch);
+  await expect(region(page, "Your uploads")).toContainText("Partly refused");
+  await page.getByRole("button", { name: "Refused" }).click();
+  for (const panel of [region(page, "Your uploads"), region(page, "All imports")]) {
+    for (const reason of [/empty is empty/, /cut.zstd is corrupt, or cut off/, /wide is UTF-16/])
+      await expect(panel).toContainText(reason);
+    await expect(panel).not.toContainText("README");
+  }
+
+  await region(page, "Your uploads").getByRole("link", { name: "window" }).click();
+  await page.getByRole("button", { name: "Delete window" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+  await expect(region(page, "Upload")).toBeVisible();
+  await page.getByRole("link", { name: "Upload" }).click();
+  await expect(page.getByText("deleted since")).toHaveCount(2);
+  await expect(page.getByRole("link", { name: "window" })).toHaveCount(0);
+});
+
+test("an upload over the limit is listed as refused", async ({ page, scratch }) => {
+  await writeFile(join(scratch, "settings.toml"), "[limits]\nupload_mib = 1\n");
+  const service = await startService({ args: ["--config", join(scratch, "settings.toml")] });
+  try {
+    const body = Buffer.alloc(2 ** 20 + 1);
+    expect((await fetch(`${service.url}api/v1/imports?name=huge`, { method: "POST", body })).status).toBe(413);
+    await page.goto(`${service.url}#/upload?refused=true`);
+    await expect(region(page, "All imports")).toContainText("is larger than the 1.0 MiB that an upload may have");
+    await page.goto("about:blank");
+  } finally {
+    await service.stop();
+  }
+});
+
+test("the upload page recovers from an outage by itself", async ({ page, service, problems }) => {
+  await page.goto(`${service.url}#/rules`);
+  await expect(page.getByRole("link", { name: /hot.key/i })).toBeVisible();
+  await page.context().setOffline(true);
+  await page.getByRole("link", { name: "Upload" }).click();
+  await choose(page, "Choose files", labelled("window"));
+  await expect(region(page, "Your uploads")).toContainText("cannot be reached");
+  await expect(page.getByRole("alert")).toHaveCount(2);
+  await page.context().setOffline(false);
+  await expect(page.getByRole("alert")).toHaveCount(0);
+
+  await page.route("**/imports/1", (route) => route.abort("internetdisconnected"));
+  await page.getByRole("button", { name: "Send again" }).click();
+  await expect(region(page, "Your uploads")).toContainText("will read it when it is back");
+  await page.unroute("**/imports/1");
+  await expect(region(page, "Your uploads").getByRole("link", { name: "window" })).toBeVisible();
+  expect(problems.splice(0).filter((problem) => !problem.includes("DISCONNECTED"))).toEqual([]);
+});

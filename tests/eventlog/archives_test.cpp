@@ -101,4 +101,29 @@ TEST_CASE("a zip with a password is refused as such") {
   CHECK(refusal_in(read_bytes(zip)).sentence().starts_with("log is protected by a password"));
 }
 
+TEST_CASE("an empty, cut or UTF-16 log in an archive is told apart from the other files") {
+  const std::string log = line::log_start() + line::application_start("app-1");
+  const Read read = read_bytes(zip_of({{"whole", log},
+                                       {"empty", ""},
+                                       {"cut", log.substr(0, 20)},
+                                       {"cut.zstd", zstd_of(log).substr(0, 20)},
+                                       {"unstarted", line::log_start()},
+                                       {"utf-16", "\xff\xfe{"},
+                                       {"notes.txt", "hello"},
+                                       {"cluster.json", R"({"workers":4})"}}));
+  std::vector<std::string> spoiled;
+  for (const Refusal& refusal : read.refusals) {
+    if (refusal.spoiled) spoiled.push_back(refusal.name);
+  }
+  CHECK(spoiled ==
+        std::vector<std::string>{"log: empty", "log: cut", "log: cut.zstd", "log: unstarted", "log: utf-16"});
+  CHECK(read.refusals.size() == 7);
+}
+
+TEST_CASE("a rolled part may be a zip inside a gzip") {
+  Members members = members_of(sample_rolling_folder(), "eventlog_v2_app/");
+  for (auto& [name, bytes] : members) bytes = gzip_of(zip_of({{"__MACOSX/._part", "fork"}, {"part", bytes}}));
+  CHECK(read_bytes(zip_of(members)).only() == read_path(sample_rolling_folder()).only());
+}
+
 }  // namespace skewscope::test

@@ -41,10 +41,11 @@ TEST_CASE("onset is night 5, a night before the runtime shows it, and nights 1 t
   CHECK(onset_of(runs, judgements, join) == 4);
   CHECK(judgements[5].usual->last_healthy == 3);
   CHECK(runs[5].find_step(join)->largest_task_rows == 463'856);
-  CHECK(trend_headline(runs, judgements).ends_with("began on 5 January; the runtime followed on 6 January."));
-  CHECK(trend_headline(std::span(runs).first(5), judgements).ends_with("the runtime does not show it yet."));
-  CHECK(
-      trend_headline(std::span(runs).first(4), std::span(judgements).first(4)).starts_with("Skew and runtime are as"));
+  CHECK(trend_change(runs, judgements)
+            .value_or("")
+            .ends_with("began on 5 January 1970 at 00:00 UTC; the runtime followed on 6 January 1970 at 00:00 UTC."));
+  CHECK(trend_change(std::span(runs).first(5), judgements).value_or("").ends_with("the runtime does not show it yet."));
+  CHECK_FALSE(trend_change(std::span(runs).first(4), judgements));
 }
 
 TEST_CASE("the onset and the hot key that follows are one signal, which says what changed") {
@@ -88,7 +89,8 @@ TEST_CASE("a regression that no finding explains is a signal of its own, with th
   REQUIRE(signals.size() == 1);
   CHECK(signals[0].topic == "regression");
   CHECK(signals[0].context ==
-        "`spark.executor.memory` changed. Task slots went from 8 to 2. No change in data and plan since 3 January.");
+        "`spark.executor.memory` changed. Task slots went from 8 to 2. No change in data and plan since 3 January 1970 "
+        "at 00:00 UTC.");
 }
 
 TEST_CASE("another job under the same name is not judged by this one's runs") {

@@ -60,7 +60,9 @@ TEST_CASE("a newer, foreign or broken database is refused and left as it was") {
 TEST_CASE("a write that throws leaves nothing, and readers see none of it meanwhile") {
   const ScratchFolder folder;
   Database database(folder.path() / "history.db");
-  const auto imports = [&] { return database.read([](Connection& db) { return list_imports(db, {}, {}).total; }); };
+  const auto imports = [&] {
+    return database.read([](Connection& db) { return list_imports(db, {}, false, {}).total; });
+  };
   const auto failing = [&](Connection& db) {
     queue_import(db, {.name = "first"});
     CHECK(imports() == 0);

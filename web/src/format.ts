@@ -3,6 +3,7 @@ import type { NumberType, StageKey } from "./data/views";
 
 const wholeNumbers = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const exactDates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const days = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 const clockTimes = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const byteUnits = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
@@ -49,8 +50,19 @@ const instantIn = (format: Intl.DateTimeFormat) => (epoch: number) =>
   epoch > 0 && epoch < maxEpoch ? format.format(epoch) : "unknown";
 
 export const date = instantIn(dates);
+const exactDate = instantIn(exactDates);
 export const day = instantIn(days);
 export const clock = instantIn(clockTimes);
+
+const months = "January February March April May June July August September October November December".split(" ");
+const utcInstant = new RegExp(String.raw`\b(\d\d?) (${months.join("|")}) (\d{4}) at (\d\d:\d\d)(:\d\d)? UTC`, "g");
+
+// The analyzer's sentences give instants in UTC. Beside a chart in local time, they would name another day.
+export const withLocalDates = (sentence: string) =>
+  sentence.replace(utcInstant, (_, day: string, month: string, year: string, minute: string, second?: string) => {
+    const calendarDay = [year, months.indexOf(month) + 1, day].map((part) => String(part).padStart(2, "0")).join("-");
+    return (second ? exactDate : date)(Date.parse(`${calendarDay}T${minute}${second ?? ""}Z`));
+  });
 
 const formats: Record<NumberType, (value: number) => string> = {
   count,

@@ -1,4 +1,5 @@
 #include "analyzer/eventlog/bytes/unwrap.h"
+#include "analyzer/eventlog/spoiled_log.h"
 
 #include <algorithm>
 #include <array>
@@ -88,15 +89,14 @@ void require_log_text(BufferedSource& text) {
   if (head.find("\"Event\"") != std::string_view::npos || json_start(head).starts_with('{')) return;
 
   if (head.empty()) {
-    throw Error(ErrorKind::not_a_log, "is empty, or ends before its first event",
-                "If the application has just started, wait for Spark to flush its log");
+    throw SpoiledLog("is empty, or ends before its first event",
+                     "If the application has just started, wait for Spark to flush its log");
   }
   if (starts_with_any(head, {"\xff\xfe", "\xfe\xff"})) {
-    throw Error(ErrorKind::not_a_log, "is UTF-16 text, but Spark event logs are UTF-8",
-                "Save it as UTF-8, or use the original file");
+    throw SpoiledLog("is UTF-16 text, but Spark event logs are UTF-8", "Save it as UTF-8, or use the original file");
   }
   if (starts_with_any(head, {"7z\xbc\xaf", "Rar!"})) {
-    throw Error(ErrorKind::not_a_log, "is a 7z or RAR archive", "Pack it as zip or tar.gz");
+    throw SpoiledLog("is a 7z or RAR archive", "Pack it as zip or tar.gz");
   }
   const bool is_driver_output = std::ranges::any_of(
       std::array{" INFO ", " WARN "}, [&](const char* level) { return head.find(level) != std::string_view::npos; });

@@ -87,7 +87,7 @@ void write_try(JsonWriter& json, const ViewedRun& run, TaskTry attempt, const Se
   const TaskTable& tasks = attempt.stage->tasks;
   json.field("stageAttemptId", attempt.stage->key.attempt_id);
   json.field("taskId", tasks.get(TaskField::task_id, attempt.row));
-  json.field("status", name_in(task_status_names, tasks.status(attempt.row)));
+  json.field("status", run.status_of(tasks, attempt.row));
   json.field("executorId", run.executor_of(tasks, attempt.row).id);
   json.field("durationMs", tasks.get(TaskField::duration_ms, attempt.row));
   if (const TaskFailure* failure = run.failure_of(tasks, attempt.row)) {

@@ -27,7 +27,7 @@ void write_run_counts(JsonWriter& json, const Application& app) {
   std::int64_t failed_tasks = 0;
   for (const StageAttempt& stage : app.stages) {
     tasks += static_cast<std::int64_t>(stage.tasks.size());
-    failed_tasks += stage.failed_tasks;
+    failed_tasks += failed_tasks_of(stage);
   }
   json.object("counts", [&] {
     json.field("jobs", app.jobs.size());
@@ -117,10 +117,15 @@ void write_overview(JsonWriter& json, const ViewedRun& run) {
   json.object([&] {
     write_identity(json, run.app);
     json.field("outcome", name_in(run_outcome_names, run.analysis.outcome));
+    json.field("state", name_in(run_state_names, run.state));
+    json.field("numEvents", run.app.event_count);
     json.field("verdict", run.analysis.verdict);
     json.field("recoverableMs", run.analysis.recoverable_ms);
     const std::optional<Severity> severity = worst_severity(run.analysis);
     json.field("severity", severity ? std::optional(name_in(severity_names, *severity)) : std::nullopt);
+    const Finding* told = severity > Severity::info ? &run.analysis.findings.front() : nullptr;
+    json.field("rule", told == nullptr ? std::nullopt : std::optional<std::string_view>(told->rule));
+    json.field("ruleSeverity", told == nullptr ? std::nullopt : std::optional(name_in(severity_names, told->severity)));
     write_findings(json, findings_where(run, [](const Finding& /*finding*/) { return true; }));
     write_checked_rules(json, run.analysis);
     write_what_if(json, run.analysis);

@@ -53,7 +53,7 @@ void write_stage_facts(JsonWriter& json, const ViewedStage& viewed) {
   json.field("details", excerpt_of(stage.details.view(), max_stack_bytes));
   json.field("failureReason", excerpt_of(stage.failure_reason, max_stack_bytes));
   json.field("numActiveTasks", stage.active_tasks);
-  json.field("numFailedTasks", stage.failed_tasks);
+  json.field("numFailedTasks", failed_tasks_of(stage));
   json.field("numKilledTasks", stage.killed_tasks);
   json.field("coverage", profile.coverage);
   json.field("durationRatio", profile.duration_ratio);
@@ -86,7 +86,7 @@ void ViewedStage::write_task(JsonWriter& json, std::uint32_t row) const {
   json.field("taskId", stage.tasks.get(TaskField::task_id, row));
   json.field("partition", stage.tasks.partition(row));
   json.field("executorId", run.executor_of(stage.tasks, row).id);
-  json.field("status", name_in(task_status_names, stage.tasks.status(row)));
+  json.field("status", run.status_of(stage.tasks, row));
   if (is_culprit(row)) json.field("culprit", true);
 }
 

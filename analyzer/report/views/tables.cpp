@@ -80,6 +80,24 @@ bool is_worth_a_column(const ViewedRun& run, const StageAttempt& stage, const Sh
   return shown.metric == Metric::duration_ms || !run.reports(shown.metric) || total_of(stage, shown.metric) > 0;
 }
 
+struct ExecutorTaskCounts {
+  std::int64_t all = 0;
+  std::int64_t failed = 0;
+};
+
+// Spark's own counts stop when an executor is removed, and so miss the very tasks that died with it.
+std::vector<ExecutorTaskCounts> count_tasks_by_executor(const Application& app) {
+  std::vector<ExecutorTaskCounts> counts(app.executors.size());
+  for (const StageAttempt& stage : app.stages) {
+    for (std::size_t row = 0; row < stage.tasks.size(); ++row) {
+      ExecutorTaskCounts& own = counts.at(static_cast<std::size_t>(stage.tasks.get(TaskField::executor, row)));
+      ++own.all;
+      own.failed += stage.tasks.status(row) == TaskStatus::failed ? 1 : 0;
+    }
+  }
+  return counts;
+}
+
 }  // namespace
 
 PagedTable job_table(const ViewedRun& run) {
@@ -89,7 +107,7 @@ PagedTable job_table(const ViewedRun& run) {
   table.add("description", "Description", text, [run](const Job& job) {
     return run.title_of((job.description.empty() ? job.name : job.description).view(), {&job.id, 1});
   });
-  table.add("status", "Status", text, [](const Job& job) { return name_in(job_status_names, job.status); });
+  table.add("status", "Status", text, [run](const Job& job) { return run.status_of(job); });
   table.add_period(run, "Started", "Duration");
   table.add("numStages", "Stages", count, [](const Job& job) { return count_cell(job.stage_ids.size()); });
   table.add("numSkippedStages", "Skipped", count, &Job::skipped_stages);
@@ -106,13 +124,12 @@ PagedTable stage_table(const ViewedRun& run) {
   table.add("attemptId", "", id, [](const StageAttempt& stage) { return stage.key.attempt_id; });
   table.add("label", "What it does", text,
             [run](const StageAttempt& stage) { return std::string_view(run.profile_of(stage).label); });
-  table.add("status", "Status", text,
-            [](const StageAttempt& stage) { return name_in(stage_status_names, stage.status); });
+  table.add("status", "Status", text, [run](const StageAttempt& stage) { return run.status_of(stage); });
   table.add("skipped", "", count,
             [](const StageAttempt& stage) { return flag_cell(stage.status == StageStatus::skipped); });
   table.add_period(run, "Started", "Duration");
   table.add("numTasks", "Tasks", count, &StageAttempt::num_tasks);
-  table.add("numFailedTasks", "", count, &StageAttempt::failed_tasks);
+  table.add("numFailedTasks", "", count, failed_tasks_of);
   table.add("coverage", "", share, [run](const StageAttempt& stage) { return run.profile_of(stage).coverage; });
   add_skew_columns(table, run);
   for (const ShownMetric& shown : shown_metrics) {
@@ -141,12 +158,14 @@ PagedTable executor_table(const ViewedRun& run) {
   };
   table.add("executorId", "Executor", id, &Executor::id);
   table.add("host", "Host", text, &Executor::host);
-  table.add("status", "Status", text,
-            [](const Executor& executor) { return std::string_view(executor.removed_ms ? "REMOVED" : "ACTIVE"); });
+  table.add("status", "Status", text, [run](const Executor& executor) { return run.status_of(executor); });
   table.add_period(run, "Added", "Lifetime");
   table.add("cores", "Cores", count, &Executor::cores);
-  table.add("numTasks", "Tasks", count, &Executor::total_tasks);
-  table.add("numFailedTasks", "", count, &Executor::failed_tasks);
+  const auto tasks_of = [run, counts = count_tasks_by_executor(run.app)](const Executor& executor) {
+    return counts.at(static_cast<std::size_t>(&executor - run.app.executors.data()));
+  };
+  table.add("numTasks", "Tasks", count, [tasks_of](const Executor& executor) { return tasks_of(executor).all; });
+  table.add("numFailedTasks", "", count, [tasks_of](const Executor& executor) { return tasks_of(executor).failed; });
   table.add("taskMs", "Task time", milliseconds, &Executor::task_ms);
   table.add("busyShare", "Busy", share, [run](const Executor& executor) {
     return share_cell(static_cast<double>(executor.task_ms),
@@ -211,7 +230,7 @@ PagedTable task_table(const ViewedRun& run, const StageAttempt& stage) {
       {"partition", "Partition", id, [&tasks](std::size_t row) { return tasks.partition(row); }},
       {"attempt", "", count, field(TaskField::attempt)},
       {"speculative", "", count, field(TaskField::speculative)},
-      {"status", "Status", text, [&tasks](std::size_t row) { return name_in(task_status_names, tasks.status(row)); }},
+      {"status", "Status", text, [run, &tasks](std::size_t row) { return run.status_of(tasks, row); }},
       {"executorId", "Executor", id,
        [run, &tasks](std::size_t row) { return TableCell(run.executor_of(tasks, row).id); }},
       {"host", "", text, [run, &tasks](std::size_t row) { return TableCell(run.executor_of(tasks, row).host); }},

@@ -9,6 +9,13 @@
 #include "analyzer/report/json_report.h"
 
 namespace skewscope {
+namespace {
+
+std::string_view open_status(const ViewedRun& run, std::string_view while_running) {
+  return run.state == RunState::running ? while_running : "UNFINISHED";
+}
+
+}  // namespace
 
 std::int64_t Period::length_ms() const {
   return rounded(std::max(0.0, static_cast<double>(end_ms) - static_cast<double>(start_ms)));
@@ -71,8 +78,29 @@ std::string_view ViewedRun::status_of(const Query& query) const {
     const Job* job = app.find_job(job_id);
     return job != nullptr && job->status == JobStatus::failed && !was_unneeded(app, *job);
   });
-  if (!query.end_ms) return "RUNNING";
+  if (!query.end_ms) return open_status(*this, "RUNNING");
   return failed ? "FAILED" : "COMPLETED";
+}
+
+std::string_view ViewedRun::status_of(const Job& job) const {
+  const std::string_view name = name_in(job_status_names, job.status);
+  return job.status == JobStatus::running ? open_status(*this, name) : name;
+}
+
+std::string_view ViewedRun::status_of(const StageAttempt& stage) const {
+  const std::string_view name = name_in(stage_status_names, stage.status);
+  return stage.status == StageStatus::active ? open_status(*this, name) : name;
+}
+
+// Spark does not log the removal of the executors that end with their application.
+std::string_view ViewedRun::status_of(const Executor& executor) const {
+  if (executor.removed_ms) return "REMOVED";
+  return app.completed ? "ENDED" : open_status(*this, "ACTIVE");
+}
+
+std::string_view ViewedRun::status_of(const TaskTable& tasks, std::size_t row) const {
+  const std::string_view name = name_in(task_status_names, tasks.status(row));
+  return tasks.status(row) == TaskStatus::running ? open_status(*this, name) : name;
 }
 
 const Executor& ViewedRun::executor_of(const TaskTable& tasks, std::size_t row) const {
@@ -82,6 +110,13 @@ const Executor& ViewedRun::executor_of(const TaskTable& tasks, std::size_t row) 
 const TaskFailure* ViewedRun::failure_of(const TaskTable& tasks, std::size_t row) const {
   const std::int64_t position = tasks.get(TaskField::failure, row);
   return position < 0 ? nullptr : &app.failures.at(static_cast<std::size_t>(position));
+}
+
+std::int64_t failed_tasks_of(const StageAttempt& stage) {
+  std::int64_t count = 0;
+  for (std::size_t row = 0; row < stage.tasks.size(); ++row)
+    count += stage.tasks.status(row) == TaskStatus::failed ? 1 : 0;
+  return count;
 }
 
 std::vector<const StageAttempt*> stages_by_interest(const ViewedRun& run) {
@@ -104,7 +139,7 @@ void write_stage_summary(JsonWriter& json, const ViewedRun& run, const StageAtte
   json.field("stageId", stage.key.stage_id);
   json.field("attemptId", stage.key.attempt_id);
   json.field("label", first_line(profile.label, max_label_bytes));
-  json.field("status", name_in(stage_status_names, stage.status));
+  json.field("status", run.status_of(stage));
   json.field("numTasks", stage.num_tasks);
   json.field("startTimeEpoch", period ? std::optional(period->start_ms) : std::nullopt);
   json.field("durationMs", period ? std::optional(period->length_ms()) : std::nullopt);

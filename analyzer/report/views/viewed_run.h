@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/diagnosis/analysis.h"
+#include "analyzer/history/run_state.h"
 #include "analyzer/report/json_writer.h"
 
 namespace skewscope {
@@ -23,6 +23,7 @@ struct Period {
 struct ViewedRun {
   const Application& app;
   const Analysis& analysis;
+  RunState state = state_of(analysis.outcome);
 
   const StageProfile& profile_of(const StageAttempt& stage) const;
   bool reports(Metric metric) const { return (app.not_reported & sources_of(metric)) == 0; }
@@ -39,7 +40,12 @@ struct ViewedRun {
   const StageAttempt* longest_stage_of(std::span<const std::int32_t> job_ids) const;
   // What the description says of the user's code, or else the label of the longest stage.
   std::string_view title_of(std::string_view description, std::span<const std::int32_t> job_ids) const;
+  // Spark's words, but UNFINISHED for what the log leaves open in a run that is not known to be going on.
   std::string_view status_of(const Query& query) const;
+  std::string_view status_of(const Job& job) const;
+  std::string_view status_of(const StageAttempt& stage) const;
+  std::string_view status_of(const Executor& executor) const;
+  std::string_view status_of(const TaskTable& tasks, std::size_t row) const;
   const Executor& executor_of(const TaskTable& tasks, std::size_t row) const;
   const TaskFailure* failure_of(const TaskTable& tasks, std::size_t row) const;
 };
@@ -47,6 +53,9 @@ struct ViewedRun {
 inline Period period_of_task(const TaskTable& tasks, std::size_t row) {
   return {tasks.get(TaskField::launch_ms, row), tasks.end_ms(row)};
 }
+
+// Those in its table of tasks. Spark's own count adds tasks that succeeded and whose output was lost later.
+std::int64_t failed_tasks_of(const StageAttempt& stage);
 
 // The stages that ran, those that most need looking at first.
 std::vector<const StageAttempt*> stages_by_interest(const ViewedRun& run);

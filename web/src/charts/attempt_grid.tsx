@@ -8,7 +8,9 @@ import { tooltip } from "./tooltip";
 function lookOf(attempt: TaskTry) {
   if (attempt.own) return { mark: "failed", sign: "×" };
   if (attempt.status === "SUCCESS") return { mark: "passed", sign: "✓" };
-  return attempt.status === "RUNNING" ? { mark: "running", sign: "…" } : { mark: "killed", sign: "–" };
+  return attempt.status === "KILLED"
+    ? { mark: "killed", sign: "–" }
+    : { mark: attempt.status.toLowerCase(), sign: "…" };
 }
 
 function Try({ attempt }: { attempt: TaskTry }) {
@@ -71,6 +73,7 @@ export function AttemptGrid({ partitions }: Pick<StageView["retries"], "partitio
           killed: has("killed") && "Fetch failure, output lost or killed",
           passed: has("passed") && "Succeeded",
           running: has("running") && "Running",
+          unfinished: has("unfinished") && "Unfinished",
         }}
       />
     </figure>

@@ -118,6 +118,7 @@ const taskMarks = {
   failed: "Failed",
   killed: "Killed",
   running: "Running",
+  unfinished: "Unfinished",
 };
 
 export function taskLegend(tasks: TaskMark[]) {

@@ -23,7 +23,7 @@ const statusTones: Record<string, Tone> = {
   killed: "warning",
   running: "info",
   active: "info",
-  incomplete: "info",
+  unfinished: "warning",
 };
 
 export function Status({ status }: { status: string }) {
@@ -31,7 +31,6 @@ export function Status({ status }: { status: string }) {
 }
 
 const dataSkewCauses = ["hot-key", "few-keys", "single-partition", "uneven-input", "row-explosion"];
-export const causes = [...dataSkewCauses, "slow-executor", "gc", "warm-up", "slow-task"];
 
 export const causeTone = (cause: string): Tone => (dataSkewCauses.includes(cause) ? "critical" : "warning");
 

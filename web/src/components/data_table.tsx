@@ -1,6 +1,6 @@
 // Any of a run's tables. The analyzer says which columns there are; the URL holds the search, order and page.
 import { Fragment, type ComponentChildren } from "preact";
-import { liveRefreshMs, useRun, useSource, useView } from "../data/source";
+import { useRun, useSource, useView } from "../data/source";
 import type { Cell, Column, TablePage } from "../data/views";
 import { count, quantity, words } from "../format";
 import { setParams, useRoute, type Params } from "../route";
@@ -108,11 +108,7 @@ export function DataTable(props: TableProps) {
   const run = useRun();
   const { q, status, sort, order, offset } = useRoute().params;
   const selection = { ...filter, q, status, sort, order };
-  const table = useView<TablePage>(
-    path,
-    { ...selection, offset },
-    { refreshMs: ({ statuses }) => (statuses.RUNNING ? liveRefreshMs : null) },
-  );
+  const table = useView<TablePage>(path, { ...selection, offset });
   return (
     <Loaded from={table}>
       {(page) => (
@@ -122,7 +118,11 @@ export function DataTable(props: TableProps) {
             <StatusChoices statuses={page.statuses} chosen={status ?? ""} />
             {props.children}
             {service && (
-              <a class="button end" href={service.address(run, `views/${path}.csv`, selection)} download>
+              <a
+                class="button end"
+                href={service.address(run, `views/${path}.csv`, selection)}
+                download={`${run.id}-${path.replaceAll("/", "-")}.csv`}
+              >
                 <Icon name="download" />
                 CSV
               </a>

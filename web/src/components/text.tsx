@@ -1,5 +1,6 @@
 // Prose and code. All of it becomes text nodes: nothing from a log is ever parsed as HTML.
 import { useEffect, useRef, useState } from "preact/hooks";
+import { withLocalDates } from "../format";
 import { Icon } from "./icon";
 
 // A line does not break between a number and its unit.
@@ -8,7 +9,11 @@ const unbroken = (text: string) => text.replace(/(\d) (?=(?:ms|s|min|h|[KMGTP]iB
 // The analyzer puts names from the log between backticks.
 export function Prose({ text }: { text: string }) {
   return (
-    <>{text.split(/`([^`]*)`/).map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : unbroken(part)))}</>
+    <>
+      {text
+        .split(/`([^`]*)`/)
+        .map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : unbroken(withLocalDates(part))))}
+    </>
   );
 }
 

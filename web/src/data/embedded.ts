@@ -30,8 +30,15 @@ function pageOf<Row>(rows: Row[], params: Params) {
 const holds = (cell: Cell | undefined, wanted: Params[string]) =>
   !wanted || [cell].flat().some((value) => String(value) === String(wanted));
 
+// As the service searches: for text as it is shown.
+const asShown = (text: string) =>
+  text
+    .toLowerCase()
+    .replaceAll("`", "")
+    .replace(/[-\u00a0]/g, " ");
+
 const mentions = (texts: unknown[], wanted: Params[string]) =>
-  texts.some((text) => typeof text === "string" && text.toLowerCase().includes(String(wanted ?? "").toLowerCase()));
+  texts.some((text) => typeof text === "string" && asShown(text).includes(asShown(String(wanted ?? "").trim())));
 
 function tablePage(table: TablePage, params: Params): TablePage {
   const positionOf = (key: string) => table.columns.findIndex((column) => column.key === key);
@@ -70,7 +77,7 @@ export function embeddedSource(data: EmbeddedData): Source {
     },
     runs(params) {
       const runs = data.runs.map(({ overview }) => overview);
-      const matching = runs.filter((run) => mentions([run.name, run.id, run.user, run.verdict], params.q));
+      const matching = runs.filter((run) => mentions([run.name, run.id, run.user, run.verdict, run.rule], params.q));
       const sort = (params.sort ?? "startTimeEpoch") as "name" | "startTimeEpoch" | "durationMs" | "recoverableMs";
       const sorted = sortedBy(matching, (run) => run[sort], String(params.order));
       return Promise.resolve(pageOf(sorted, params));

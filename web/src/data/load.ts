@@ -11,6 +11,8 @@ export interface Loading<Data> {
 export interface LoadOptions<Data> {
   // A change loads again, as one of the subject does, but keeps the old data until then.
   variant?: unknown;
+  // A change loads again unnoticed: the page is not marked as busy, and a failure leaves it as it was.
+  refreshOn?: string;
   refreshMs?: (data: Data) => number | null;
 }
 
@@ -24,12 +26,17 @@ interface Answer<Data> {
 // The service asks for a token when the page itself is loaded again.
 export class SignedOut extends Error {}
 
+// The service is down or overloaded, which passes.
+export class Outage extends Error {}
+
+const retryMs = 2000;
+
 export const asError = (thrown: unknown) => (thrown instanceof Error ? thrown : new Error(String(thrown)));
 
 export function useLoad<Data>(
   about: unknown,
   load: (signal: AbortSignal) => Promise<Data>,
-  { variant, refreshMs }: LoadOptions<Data> = {},
+  { variant, refreshOn, refreshMs }: LoadOptions<Data> = {},
 ): Loading<Data> {
   const [answer, setAnswer] = useState<Answer<Data>>();
   const [reloads, setReloads] = useState(0);
@@ -51,7 +58,10 @@ export function useLoad<Data>(
       } catch (thrown) {
         if (asking.signal.aborted) return;
         // A refresh that fails leaves the page as it was, and is tried again.
-        setAnswer((old) => ({ subject, question, data: delayMs ? old?.data : undefined, error: asError(thrown) }));
+        const error = asError(thrown);
+        setAnswer((old) => ({ subject, question, data: old?.question === question ? old.data : undefined, error }));
+        const keepsUp = latest.current.refreshMs !== undefined || refreshOn !== undefined;
+        if (keepsUp && error instanceof Outage) delayMs ??= retryMs;
       }
       if (delayMs) timer = setTimeout(() => void ask(), delayMs);
     };
@@ -60,7 +70,7 @@ export function useLoad<Data>(
       asking.abort();
       clearTimeout(timer);
     };
-  }, [subject, question]);
+  }, [subject, question, refreshOn]);
 
   return {
     data: answer?.subject === subject ? answer.data : undefined,

@@ -1,22 +1,23 @@
 // The REST API. Addresses are relative, so the pages work behind any path prefix.
 import { pathOf, runSegments, type Params } from "../route";
-import { SignedOut, useLoad } from "./load";
+import { Outage, SignedOut, useLoad } from "./load";
 import type { Listing, Rule, Source } from "./source";
 import type { RunKey } from "./views";
 
 export const apiAddress = (path: string, params: Params = {}) => `api/v1/${path}${pathOf([], params)}`;
 
-export const unreachable = () => new Error("The service cannot be reached. Check that it is running.");
+export const unreachable = () => new Outage("The service cannot be reached. Check that it is running.");
 
 export function errorOf(status: number, body: string): Error {
   if (status === 401) return new SignedOut("You are no longer signed in.");
+  const Kind = status === 429 || status > 500 ? Outage : Error;
   try {
     const { error } = JSON.parse(body) as { error?: string };
-    if (error) return new Error(`${error}.`);
+    if (error) return new Kind(`${error}.`);
   } catch {
     // A proxy answered, and not the service.
   }
-  return new Error(`The service answered with status ${status}.`);
+  return new Kind(`The service answered with status ${status}.`);
 }
 
 // A key's 64-bit number would be rounded to another key's. The browser offers its digits, where it can.
@@ -24,10 +25,9 @@ const keepingDigits = (_key: string, value: unknown, { source = "" } = {}) =>
   typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
 
 export async function request<Reply>(path: string, params: Params = {}, init: RequestInit = {}): Promise<Reply> {
-  const response = await fetch(apiAddress(path, params), init).catch(() => {
-    throw unreachable();
-  });
-  const body = await response.text();
+  const lost = () => Promise.reject(unreachable());
+  const response = await fetch(apiAddress(path, params), init).catch(lost);
+  const body = await response.text().catch(lost);
   if (!response.ok) throw errorOf(response.status, body);
   return JSON.parse(body || "null", /\/(census|hot-keys)$/.test(path) ? keepingDigits : undefined) as Reply;
 }

@@ -27,11 +27,10 @@ export interface Source {
   };
 }
 
-// How often a page of a run that is still going on asks again.
-export const liveRefreshMs = 5000;
-
 export const SourceContext = createContext<Source | null>(null);
 export const RunContext = createContext<RunKey | null>(null);
+// Changes whenever the run does. Every view loads again then, so that all parts of a page show one state.
+export const ProgressContext = createContext<string | undefined>(undefined);
 // The keys that a census names as being behind the run's hot partitions.
 export const HotKeysContext = createContext<HotKeys | undefined>(undefined);
 
@@ -48,5 +47,9 @@ export function useView<View>(path: string | null, params: Params = {}, options:
   const source = useSource();
   const run = useRun();
   const load = async (signal: AbortSignal) => (path ? await source.view(run, path, params, signal) : undefined) as View;
-  return useLoad([run.id, run.attemptId, path], load, { variant: params, ...options });
+  return useLoad([run.id, run.attemptId, path], load, {
+    variant: params,
+    refreshOn: useContext(ProgressContext),
+    ...options,
+  });
 }

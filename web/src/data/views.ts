@@ -2,7 +2,8 @@
 
 export type Severity = "info" | "warning" | "critical";
 export type Outcome = "succeeded" | "failed" | "incomplete";
-export type TaskStatus = "SUCCESS" | "FAILED" | "KILLED" | "RUNNING";
+export type RunState = Outcome | "running" | "abandoned";
+export type TaskStatus = "SUCCESS" | "FAILED" | "KILLED" | "RUNNING" | "UNFINISHED";
 export type Settings = Record<string, string>;
 export type NumberType = "count" | "bytes" | "milliseconds" | "nanoseconds" | "epoch" | "share" | "ratio";
 
@@ -20,16 +21,16 @@ export interface RunSummary extends RunKey {
   name: string;
   user: string;
   sparkVersion: string;
-  outcome: Outcome;
+  state: RunState;
   startTimeEpoch: number;
   durationMs: number;
   verdict: string;
-  cause?: string | null;
+  rule: string | null;
+  ruleSeverity: Severity | null;
   severity: Severity | null;
   recoverableMs: number;
   // Only in the service's lists.
   pipeline?: string;
-  live?: "running" | "abandoned" | null;
   recentDurationMs?: number | null;
 }
 
@@ -133,6 +134,7 @@ export interface Spender {
 
 export interface Overview extends RunSummary, WithFindings {
   completed: boolean;
+  numEvents: number;
   checked: { id: string; summary: string; numFindings: number }[];
   whatIf: { slots: number; executors: number; durationMs: number; asRun: boolean }[];
   notReported: string[];

@@ -156,7 +156,10 @@ export function ComparePage() {
   return (
     <>
       <h1>
-        Compare {after && !before && <small>With the pipeline's last healthy run, or else its previous one</small>}
+        Compare{" "}
+        {after && !before && (
+          <small>With the run before it if that had a trouble that is gone, or else the last healthy one</small>
+        )}
       </h1>
       <div class="columns">
         <RunPicker side="before" title="Before" run={compared.data?.before} />

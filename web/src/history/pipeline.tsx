@@ -1,5 +1,5 @@
 // One pipeline from run to run: when its skew began, when its runtime followed, and what changed.
-import { Badge, Status, type Tone } from "../components/badges";
+import { Badge, Status } from "../components/badges";
 import { Choices } from "../components/controls";
 import { Headline, Loaded, Panel, useTitle } from "../components/layout";
 import { ListTable } from "../components/list_table";
@@ -21,12 +21,6 @@ const measures: StepMeasure[] = [
   { key: "diskBytesSpilled", title: "Spill", type: "bytes" },
 ];
 const runCounts = ["30", "100", "500"];
-
-function toneOf(latest: TrendRun | undefined): Tone {
-  if (latest?.regression || latest?.outcome === "failed") return "critical";
-  if (latest?.skewAboveUsual) return "warning";
-  return latest?.usualDurationMs ? "good" : "info";
-}
 
 function Steps({ trend: { runs, steps } }: { trend: Trend }) {
   const { params } = useRoute();
@@ -99,7 +93,7 @@ function Runs({ runs }: { runs: TrendRun[] }) {
             ),
           },
           { title: "Started", cell: (run) => date(run.startTimeEpoch) },
-          { title: "Outcome", cell: (run) => <Status status={run.outcome} /> },
+          { title: "State", cell: (run) => <Status status={run.state} /> },
           { title: "Duration", kind: "number", cell: (run) => time(run.durationMs) },
           { title: "Usual", kind: "number", cell: (run) => run.usualDurationMs !== null && time(run.usualDurationMs) },
           { title: "What changed", kind: "prose", cell: Remarks },
@@ -132,7 +126,7 @@ export function PipelinePage({ name }: { name: string }) {
       <Loaded from={trend}>
         {(data) => (
           <>
-            <Headline tone={toneOf(data.runs.at(-1))} text={data.headline} />
+            <Headline tone={data.severity ?? "good"} text={data.headline} />
             <Panel title="Duration" actions={data.runs.length >= Number(runCounts[0]) && counts}>
               <DurationTrend runs={data.runs} />
             </Panel>

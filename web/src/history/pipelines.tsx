@@ -52,7 +52,7 @@ export function PipelinesPage() {
                   columns={[
                     { title: "Pipeline", cell: PipelineName },
                     { title: "Runs", kind: "number", cell: ({ runs }) => count(runs) },
-                    { title: "Latest run", cell: ({ latest }) => <Status status={latest.live ?? latest.outcome} /> },
+                    { title: "Latest run", cell: ({ latest }) => <Status status={latest.state} /> },
                     { title: "Diagnosis", kind: "prose", cell: ({ latest }) => <RunDiagnosis run={latest} /> },
                     { title: "Started", kind: "number", cell: ({ latest }) => date(latest.startTimeEpoch) },
                     { title: "Duration", kind: "number", cell: ({ latest }) => <RunDuration run={latest} /> },

@@ -1,5 +1,5 @@
 // The REST API's pipelines, comparisons, censuses and alerts: see docs/api.md.
-import type { Finding, Outcome, RunKey, Severity, StageKey, TimeKind, TimeShare } from "../data/views";
+import type { Finding, Outcome, RunKey, RunState, Severity, StageKey, TimeKind, TimeShare } from "../data/views";
 
 export interface RunMention extends RunKey {
   name: string;
@@ -23,6 +23,7 @@ export interface Change {
 }
 
 export interface TrendRun extends RunMention {
+  state: RunState;
   usualDurationMs: number | null;
   regression: boolean;
   skewAboveUsual: boolean;
@@ -40,6 +41,7 @@ export interface TrendStep {
 
 export interface Trend {
   headline: string;
+  severity: Severity | null;
   timeChange: string | null;
   runs: TrendRun[];
   steps: TrendStep[];

@@ -16,11 +16,13 @@ interface Props {
   overview: Overview;
 }
 
-const isCalm = ({ severity, outcome }: Overview) => outcome !== "failed" && (severity ?? "info") === "info";
+const isCalm = ({ severity, state }: Overview) => state !== "failed" && (severity ?? "info") === "info";
 
 function toneOf(overview: Overview) {
-  if (overview.outcome === "failed") return "critical";
-  return isCalm(overview) && overview.unexplainedMs === 0 ? "good" : (overview.severity ?? "info");
+  if (overview.state === "failed") return "critical";
+  if (!isCalm(overview)) return overview.severity ?? "info";
+  if (overview.state === "abandoned") return "warning";
+  return overview.state === "succeeded" && overview.unexplainedMs === 0 ? "good" : "info";
 }
 
 function SplitJoins({ overview: { splitJoins } }: Props) {

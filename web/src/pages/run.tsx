@@ -5,8 +5,8 @@ import { DeleteRun } from "../components/delete_run";
 import { Icon } from "../components/icon";
 import { Loaded, Notice, useTitle } from "../components/layout";
 import { useLoad } from "../data/load";
-import { HotKeysContext, liveRefreshMs, RunContext, useRun, useSource, useView } from "../data/source";
-import type { Overview } from "../data/views";
+import { HotKeysContext, ProgressContext, RunContext, useRun, useSource, useView } from "../data/source";
+import type { Overview, RunState } from "../data/views";
 import { count, date, words } from "../format";
 import { compareLink, link, runLink } from "../route";
 import { DiagnosisPage } from "./diagnosis";
@@ -17,6 +17,15 @@ import { StagePage } from "./stage";
 import { ExecutorsPage, JobsPage, QueriesPage, StagesPage } from "./tables";
 
 const tabs = ["jobs", "stages", "executors", "queries", "settings"] as const;
+
+// How often the pages of a run without an end ask whether there is more.
+const liveRefreshMs = 5000;
+
+const stateNotes: Partial<Record<RunState, string>> = {
+  running: "The application is still running. This is what its log holds so far, and the pages follow it.",
+  abandoned: "The log has stopped growing without an end, so its driver has probably died. This is what it holds.",
+  incomplete: "The log has no end: it was copied while the application ran, or its driver died. This is what it holds.",
+};
 
 function RunHeader({ overview, tab }: { overview: Overview; tab?: string }) {
   const { service } = useSource();
@@ -41,7 +50,7 @@ function RunHeader({ overview, tab }: { overview: Overview; tab?: string }) {
       <div>
         <h1>{name || id}</h1>
         <p class="dotted">
-          <Status status={overview.outcome} />
+          <Status status={overview.state} />
           {facts.map((fact, at) => fact && <span key={at}>{fact}</span>)}
         </p>
       </div>
@@ -74,14 +83,10 @@ function RunHeader({ overview, tab }: { overview: Overview; tab?: string }) {
   );
 }
 
-function LogWarnings({ overview: { warnings, completed }, tab }: { overview: Overview; tab?: string }) {
+function LogWarnings({ overview: { warnings, state }, tab }: { overview: Overview; tab?: string }) {
   return (
     <>
-      {!completed && !tab && (
-        <Notice tone="info">
-          The log has no end: the application is still running, or its driver died. This is what it holds so far.
-        </Notice>
-      )}
+      {stateNotes[state] && !tab && <Notice tone="info">{stateNotes[state]}</Notice>}
       {warnings.length > 0 && (
         <Notice tone="warning">
           {warnings.map((warning) => (
@@ -115,8 +120,10 @@ function RunContent({ path }: { path: string[] }) {
   );
   const { service } = useSource();
   const run = useRun();
+  const progress =
+    overview.data && JSON.stringify([overview.data.state, overview.data.numEvents, overview.data.verdict]);
   const hotKeys = useLoad(run, async (signal) => overview.data && service?.hotKeys(run, signal), {
-    variant: !!overview.data,
+    variant: progress,
   });
   useTitle(overview.data ? [path.map(words).join(" "), overview.data.name].filter(Boolean).join(" · ") : null);
   return (
@@ -125,7 +132,9 @@ function RunContent({ path }: { path: string[] }) {
         <HotKeysContext.Provider value={hotKeys.data}>
           <RunHeader overview={data} tab={path[0]} />
           <LogWarnings overview={data} tab={path[0]} />
-          <Tab overview={data} path={path} />
+          <ProgressContext.Provider value={progress}>
+            <Tab overview={data} path={path} />
+          </ProgressContext.Provider>
         </HotKeysContext.Provider>
       )}
     </Loaded>

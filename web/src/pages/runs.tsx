@@ -1,22 +1,24 @@
-// The list of runs, each with its true outcome, its cause in one line, and the time to be won back.
+// The list of runs, each with its state, its cause in one line, and the time to be won back.
 import type { ComponentChildren } from "preact";
 import { percent } from "../charts/plot";
-import { Badge, causes, Status } from "../components/badges";
+import { Badge, Status } from "../components/badges";
 import { Filter, Pager, Search, SortHeader } from "../components/controls";
 import { DeleteRun } from "../components/delete_run";
 import { Empty, Loaded, Scrolling, useTitle } from "../components/layout";
 import { plain, Prose } from "../components/text";
 import { useLoad } from "../data/load";
 import { useSource } from "../data/source";
-import type { RunSummary } from "../data/views";
+import type { RunState, RunSummary } from "../data/views";
 import { counted, date, time, words } from "../format";
 import { link, runLink, setParams, useRoute } from "../route";
 
+const states: RunState[] = ["running", "succeeded", "failed", "incomplete", "abandoned"];
+
 export function RunDiagnosis({ run }: { run: RunSummary }) {
-  const { cause, severity, verdict } = run;
+  const { rule, ruleSeverity, verdict } = run;
   return (
     <span class="two-lines" title={plain(verdict)}>
-      {severity && <Badge tone={severity}>{words(cause ?? severity)}</Badge>} <Prose text={verdict} />
+      {rule && ruleSeverity && <Badge tone={ruleSeverity}>{words(rule)}</Badge>} <Prose text={verdict} />
     </span>
   );
 }
@@ -43,7 +45,7 @@ function RunRow({ run, onDeleted }: { run: RunSummary; onDeleted: () => void }) 
         </small>
       </td>
       <td>
-        <Status status={run.live ?? run.outcome} />
+        <Status status={run.state} />
       </td>
       <td class="prose">
         <RunDiagnosis run={run} />
@@ -84,6 +86,8 @@ export function RunsPage({ welcome, note }: { welcome?: ComponentChildren; note?
   const source = useSource();
   const {
     q,
+    state,
+    rule,
     outcome,
     severity,
     cause,
@@ -93,9 +97,10 @@ export function RunsPage({ welcome, note }: { welcome?: ComponentChildren; note?
     sort = "startTimeEpoch",
     order = "desc",
   } = useRoute().params;
-  const filters = { q, outcome, severity, cause, user, pipeline };
+  const filters = { q, state, rule, outcome, severity, cause, user, pipeline };
   const params = { ...filters, sort, order, offset, limit: 25 };
   const runs = useLoad("runs", (signal) => source.runs(params, signal), { variant: params, refreshMs: () => 5000 });
+  const rules = useLoad("rules", (signal) => source.rules(signal)).data ?? [];
   const filtered = Object.values(filters).some(Boolean);
   const sorted = { sort, order };
   const isFirstVisit = runs.data?.total === 0 && !filtered && !runs.busy;
@@ -112,15 +117,15 @@ export function RunsPage({ welcome, note }: { welcome?: ComponentChildren; note?
       ) : (
         <section class="panel" aria-label="Runs">
           <div class="toolbar">
-            <Search label="Search name, id, user or verdict" value={q} />
+            <Search label="Search name, id, user or diagnosis" value={q} />
             {source.service && (
               <>
-                <Filter name="outcome" value={outcome} values={["succeeded", "failed", "incomplete"]} />
+                <Filter name="state" value={state} values={states} />
                 <Filter name="severity" value={severity} values={["critical", "warning", "info"]} />
-                <Filter name="cause" value={cause} values={causes} />
+                <Filter name="rule" value={rule} values={rules.map(({ id }) => id).sort()} />
               </>
             )}
-            {Object.entries({ user, pipeline }).map(
+            {Object.entries({ user, pipeline, outcome, cause }).map(
               ([name, value]) =>
                 value && (
                   <button key={name} onClick={() => setParams({ [name]: null, offset: null })}>
@@ -142,8 +147,8 @@ export function RunsPage({ welcome, note }: { welcome?: ComponentChildren; note?
                       <thead>
                         <tr>
                           <SortHeader name="name" title="Run" sorted={sorted} />
-                          <SortHeader name="outcome" title="Outcome" sorted={sorted} />
-                          <SortHeader name="cause" title="Diagnosis" sorted={sorted} />
+                          <SortHeader name="state" title="State" sorted={sorted} />
+                          <SortHeader name="rule" title="Diagnosis" sorted={sorted} />
                           <SortHeader name="startTimeEpoch" title="Started" numeric sorted={sorted} />
                           <SortHeader name="durationMs" title="Duration" numeric sorted={sorted} />
                           <SortHeader name="recoverableMs" title="Recoverable" numeric sorted={sorted} />

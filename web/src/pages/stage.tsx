@@ -12,7 +12,7 @@ import { Empty, Fold, Loaded, Notice, Panel } from "../components/layout";
 import { isAllZero, Percentiles } from "../components/percentiles";
 import { CodeBlock, Prose } from "../components/text";
 import { TimeAccount } from "../components/time_account";
-import { liveRefreshMs, useRun, useView } from "../data/source";
+import { useRun, useView } from "../data/source";
 import type { StageView } from "../data/views";
 import { count, counted, ratio, share, stageName, time, words } from "../format";
 import { queryLink, runLink, setParams, stageLink, useRoute } from "../route";
@@ -26,7 +26,8 @@ const firstLine = (text: string) => text.split("\n", 1)[0];
 
 function StageHeader({ stage }: Props) {
   const run = useRun();
-  const others = { failed: stage.numFailedTasks, killed: stage.numKilledTasks, running: stage.numActiveTasks };
+  const open = stage.status === "ACTIVE" ? "running" : "unfinished";
+  const others = { failed: stage.numFailedTasks, killed: stage.numKilledTasks, [open]: stage.numActiveTasks };
   return (
     <header class="page-header">
       <div>
@@ -229,9 +230,7 @@ function NoTasks({ stage }: Props) {
 
 export function StagePage({ path }: { path: string }) {
   return (
-    <Loaded
-      from={useView<StageView>(path, {}, { refreshMs: ({ status }) => (status === "ACTIVE" ? liveRefreshMs : null) })}
-    >
+    <Loaded from={useView<StageView>(path)}>
       {(stage) => (
         <>
           <StageHeader stage={stage} />

@@ -1,5 +1,5 @@
 // Uploads in progress, every import with what it refused and why, and the watched directories.
-import { Status } from "../components/badges";
+import { Badge, Status } from "../components/badges";
 import { Choices, Pager } from "../components/controls";
 import { Empty, Fold, Loaded, Panel, useTitle } from "../components/layout";
 import { ListTable } from "../components/list_table";
@@ -31,10 +31,11 @@ function ImportItem({ item }: { item: Import }) {
     <ul class="imported-runs">
       {applications.map((run) => (
         <li key={runLink(run)}>
-          <a href={runLink(run)}>{run.name || run.id}</a>{" "}
+          {run.deleted ? run.name || run.id : <a href={runLink(run)}>{run.name || run.id}</a>}{" "}
           <span class="muted">
             {run.id}
-            {run.alreadyKnown && ": already stored, and this log adds nothing to it"}
+            {run.deleted && ": deleted since"}
+            {run.alreadyKnown && !run.deleted && ": already stored, and this log adds nothing to it"}
           </span>
         </li>
       ))}
@@ -45,7 +46,12 @@ function ImportItem({ item }: { item: Import }) {
       <div class="import-head">
         <b>{name}</b>
         <span class="muted">{bytes(item.bytes)}</span>
-        <Status status={status === "running" ? "reading" : status} />
+        {status === "done" && refusals.length > 0 ? (
+          <Badge tone="warning">Partly refused</Badge>
+        ) : (
+          <Status status={status === "running" ? "reading" : status} />
+        )}
+        {item.sendAgain && <button onClick={item.sendAgain}>Send again</button>}
       </div>
       {!isFinished(item) && (
         <progress aria-label={`${words(status)} ${name}`} max={item.bytes} value={item.bytesRead ?? 0} />
@@ -61,28 +67,18 @@ function ImportItem({ item }: { item: Import }) {
   );
 }
 
-function Imports({ items }: { items: Import[] }) {
-  return (
-    <ul class="imports">
-      {items.map((item, at) => (
-        <ImportItem key={at} item={item} />
-      ))}
-    </ul>
-  );
-}
-
 function ImportHistory() {
-  const { status = "", offset } = useRoute().params;
-  const history = useResource<Listing<Import>>("imports", { status, offset, limit: 10 }, refreshMs);
+  const { refused = "", offset } = useRoute().params;
+  const history = useResource<Listing<Import>>("imports", { refused, offset, limit: 10 }, refreshMs);
   const choices = (
     <Choices
       label="Status"
       choices={[
         ["", "All"],
-        ["failed", "Refused"],
+        ["true", "Refused"],
       ]}
-      value={status}
-      onChange={(chosen) => setParams({ status: chosen, offset: null })}
+      value={refused}
+      onChange={(chosen) => setParams({ refused: chosen, offset: null })}
     />
   );
   return (
@@ -90,8 +86,12 @@ function ImportHistory() {
       <Loaded from={history}>
         {(page) => (
           <>
-            {page.total === 0 && <Empty title={status ? "Nothing was refused" : "Nothing has been imported yet"} />}
-            <Imports items={page.items} />
+            {page.total === 0 && <Empty title={refused ? "Nothing was refused" : "Nothing has been imported yet"} />}
+            <ul class="imports">
+              {page.items.map((item) => (
+                <ImportItem key={item.id} item={item} />
+              ))}
+            </ul>
             <Pager {...page} />
           </>
         )}
@@ -142,6 +142,12 @@ function Watches() {
   );
 }
 
+// What the service says now, since a run may have been deleted after its upload ended.
+function OwnImport({ item }: { item: Import }) {
+  const stored = useResource<Import | undefined>(item.status === "done" ? `imports/${item.id ?? ""}` : null).data;
+  return <ImportItem item={stored ?? item} />;
+}
+
 export function UploadPage() {
   useTitle("Upload");
   const own = useStore(uploads);
@@ -152,7 +158,11 @@ export function UploadPage() {
       {own.length > 0 && (
         <Panel title="Your uploads">
           <div aria-live="polite">
-            <Imports items={own} />
+            <ul class="imports">
+              {own.map((item, at) => (
+                <OwnImport key={at} item={item} />
+              ))}
+            </ul>
           </div>
         </Panel>
       )}

@@ -84,15 +84,20 @@ const middleNear = (point: number, planSize: number, viewSize: number) =>
 function useFollowSelection(camera: Camera, layout: Layout, selected: Placed) {
   const latest = useRef(camera);
   latest.current = camera;
-  const openedOn = useRef<Layout>();
+  // A running query is laid out again at each refresh, which must not take the view from its reader.
+  const shape = layout.placed.map(({ node }) => node.id).join();
+  const drawn = useRef({ layout, selected });
+  drawn.current = { layout, selected };
+  const openedOn = useRef<string>();
   useLayoutEffect(() => {
     const { visible, transform, moves, canvas } = latest.current;
+    const { layout, selected } = drawn.current;
     const inView =
       Math.abs(selected.x - visible.x - visible.width / 2) < (visible.width - nodeWidth) / 2 &&
       Math.abs(selected.y - visible.y - visible.height / 2) < (visible.height - nodeHeight) / 2;
-    const opening = openedOn.current !== layout;
+    const opening = openedOn.current !== shape;
     if (!opening && inView && transform.k >= minTextScale) return;
-    openedOn.current = layout;
+    openedOn.current = shape;
     const scale = Math.max(readableScale, opening ? moves.fittingScale(layout) : transform.k);
     const { clientWidth = 0, clientHeight = 0 } = canvas.current ?? {};
     moves.centreOn(
@@ -100,7 +105,7 @@ function useFollowSelection(camera: Camera, layout: Layout, selected: Placed) {
       middleNear(selected.y, layout.height, clientHeight / scale),
       scale,
     );
-  }, [layout, selected]);
+  }, [shape, selected.node.id]);
 }
 
 export function PlanGraph({ layout, selected, onSelect }: GraphProps) {

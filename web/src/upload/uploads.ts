@@ -1,5 +1,5 @@
 // The uploads of this tab. They go on while other pages are looked at.
-import { asError } from "../data/load";
+import { asError, Outage } from "../data/load";
 import { apiAddress, errorOf, request, unreachable } from "../data/service";
 import { Store } from "../data/store";
 import type { RunKey } from "../data/views";
@@ -14,9 +14,11 @@ export interface Import {
   status: "waiting" | "uploading" | "queued" | "running" | "done" | "failed";
   bytes: number;
   bytesRead?: number | null;
-  applications?: (RunKey & { name: string; alreadyKnown: boolean })[];
+  applications?: (RunKey & { name: string; alreadyKnown: boolean; deleted: boolean })[];
   refusals?: { name: string; message: string }[];
   error?: string | null;
+  // Set when an outage kept it from being sent.
+  sendAgain?: () => void;
 }
 
 export const uploads = new Store<Import[]>([]);
@@ -24,7 +26,7 @@ export const uploads = new Store<Import[]>([]);
 export const isFinished = ({ status }: Import) => status === "done" || status === "failed";
 
 const pollMs = 250;
-const maxPollFailures = 40;
+const outagePollMs = 2000;
 
 addEventListener("beforeunload", (event) => {
   if (uploads.value.some(({ status }) => status === "waiting" || status === "uploading")) event.preventDefault();
@@ -47,20 +49,20 @@ function send({ name, body }: Parcel, onProgress: (bytes: number) => void) {
       else reject(errorOf(xhr.status, xhr.responseText));
     };
     xhr.onerror = () =>
-      reject(new Error(`${unreachable().message} A file that is still being written cannot be sent either.`));
+      reject(new Outage(`${unreachable().message} A file that is still being written cannot be sent either.`));
     xhr.send(body);
   });
 }
 
-// An accepted upload outlives a restart of the service, so a few failed requests are not the end of it.
+// An accepted upload outlives a restart of the service, so no outage is the end of it.
 async function follow(upload: Import) {
-  for (let failures = 0; !isFinished(upload);) {
-    await new Promise((resolve) => setTimeout(resolve, pollMs));
+  while (!isFinished(upload)) {
+    await new Promise((resolve) => setTimeout(resolve, upload.error ? outagePollMs : pollMs));
     try {
       update(upload, await request<Import>(`imports/${upload.id ?? ""}`));
-      failures = 0;
     } catch (thrown) {
-      if (++failures === maxPollFailures) throw thrown;
+      if (!(thrown instanceof Outage)) throw thrown;
+      update(upload, { error: "The service has the file, and will read it when it is back." });
     }
   }
 }
@@ -80,7 +82,16 @@ async function importParcel(parcel: Parcel) {
     update(upload, { bytesRead: 0, ...(await sent) });
     await follow(upload);
   } catch (thrown) {
-    update(upload, { status: "failed", error: asError(thrown).message });
+    const sendAgain = () => {
+      uploads.set(uploads.value.filter((other) => other !== upload));
+      void importParcel(parcel);
+    };
+    const error = asError(thrown);
+    update(upload, {
+      status: "failed",
+      error: error.message,
+      sendAgain: error instanceof Outage ? sendAgain : undefined,
+    });
   }
   return upload;
 }
