@@ -13,10 +13,6 @@ std::string_view name_or_short_id(std::string_view name, std::string_view id) {
 
 }  // namespace
 
-std::string DescribedBatch::title() const {
-  return fmt::format("stream {}, batch {}", name_or_short_id(name, id), batch);
-}
-
 // "name\nid = ...\nrunId = ...\nbatch = 12". Spark 2 writes <br/> for each line break.
 std::optional<DescribedBatch> described_batch(std::string_view description) {
   constexpr std::string_view line_ends = "\n<";
@@ -25,9 +21,18 @@ std::optional<DescribedBatch> described_batch(std::string_view description) {
   if (id_at == std::string_view::npos) return std::nullopt;
   const std::string_view rest = description.substr(id_at);
   const auto value_of = [&](std::string_view key) { return before(after(rest, key), line_ends); };
-  const DescribedBatch described{before(description.substr(0, id_at), line_ends), value_of("id = "),
+  const std::string_view id = value_of("id = ");
+  const DescribedBatch described{name_or_short_id(before(description.substr(0, id_at), line_ends), id), id,
                                  value_of("runId = "), before(value_of("batch = "), " ")};
   return described.batch.empty() ? std::nullopt : std::optional(described);
+}
+
+std::string with_batch(std::string_view description, std::string_view label) {
+  const auto described = described_batch(description);
+  if (!described) return std::string(label);
+  const std::string title = fmt::format("stream {}, batch {}", described->name, described->batch);
+  // A batch that ran no stage has only its stream for a label.
+  return title.starts_with(label) ? title : fmt::format("{}: {}", title, label);
 }
 
 std::string_view kafka_topics(const StreamSource& source) {

@@ -13,17 +13,17 @@ namespace skewscope {
 constexpr std::string_view topics_metadata = "Topics";
 
 struct DescribedBatch {
-  std::string_view name;  // of its stream; empty unless the user gave one
+  std::string_view name;  // of its stream, as name_of() gives it
   std::string_view id;
   std::string_view run_id;
   std::string_view batch;
-
-  // "stream clicks, batch 12"
-  std::string title() const;
 };
 
 // From the description that Spark gives a batch's queries and jobs. Nothing for any other description.
 std::optional<DescribedBatch> described_batch(std::string_view description);
+
+// "stream clicks, batch 12: scan orders" for a query with a batch's description; otherwise the label as it is.
+std::string with_batch(std::string_view description, std::string_view label);
 
 // "clicks, views" from "KafkaV2[Subscribe[clicks, views]]"; empty for another source.
 std::string_view kafka_topics(const StreamSource& source);

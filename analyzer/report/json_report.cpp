@@ -4,6 +4,7 @@
 #include "analyzer/model/text.h"
 #include "analyzer/model/units.h"
 #include "analyzer/report/account_json.h"
+#include "analyzer/report/stream_json.h"
 
 namespace skewscope {
 namespace {
@@ -169,6 +170,7 @@ void write_log_quality(JsonWriter& json, const Application& app) {
     if ((app.not_reported & sources_of(spec.metric)) != 0 && !spec.total_name.empty())
       not_reported.push_back(reported_name(spec.metric));
   }
+  if (!app.knows_streams_and_exclusions) not_reported.insert(not_reported.end(), {"streams", "exclusions"});
   json.field("notReported", not_reported);
   json.objects("warnings", app.damage, [&](const Damage& damage) {
     json.field("kind", spec_of(damage.kind).name);
@@ -208,6 +210,7 @@ void write_report(JsonWriter& json, const Application& app, const Analysis& anal
     json.end_array();
     json.field("checked", analysis.checked);
     write_what_if(json, analysis);
+    write_streams(json, app);
     write_log_quality(json, app);
     write_settings(json, app, analysis);
     write_stages(json, app, analysis);

@@ -21,6 +21,27 @@ const fix = named("Fix", {
   snippets: listOf(object({ language: oneOf("pyspark", "sql", "scala", "conf"), code: text })),
 });
 
+const stream = named("Stream", {
+  ...each(text, "id runId name"),
+  status: oneOf("running", "stopped", "failed"),
+  error: orNull(text),
+  sources: listOf(text),
+  numBatches: whole,
+  triggerMs: told(orNull(whole), "Inferred from when the batches start"),
+  watermarkEpoch: orNull(epoch),
+  lagUnit: orNull(oneOf("offsets", "ms", "bytes", "files")),
+  steps: told(
+    listOf(
+      object({
+        ...each(whole, "firstBatch lastBatch durationMs"),
+        startTimeEpoch: epoch,
+        ...each(orNull(whole), "inputRows lag stateRows stateBytes"),
+      }),
+    ),
+    "At most 120. One of several batches has the greatest of each value",
+  ),
+});
+
 export const finding = named("Finding", {
   ...each(text, "rule title explanation"),
   severity,
@@ -89,6 +110,7 @@ export const report = named("Report", {
   findings: told(listOf(finding), "The most valuable first"),
   checked: told(listOf(text), "The rules that ran"),
   whatIf: listOf(object({ ...each(whole, "slots executors durationMs"), asRun: flag })),
+  streams: told(orNull(listOf(stream)), "Null for a run that was stored before streams were read"),
   notReported: told(listOf(text), "Metrics that the log lacks. Spark's own fields show 0 for them"),
   warnings: listOf(object({ ...each(text, "kind message"), count: whole })),
   skewSettings: listOf(object({ ...each(text, "key value"), isDefault: flag })),

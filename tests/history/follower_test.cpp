@@ -89,6 +89,8 @@ TEST_CASE_FIXTURE(GrowingLog, "an application that never ends keeps only its lat
   CHECK(latest.event_count == whole.event_count);
   CHECK(latest.jobs.back().id == whole.jobs.back().id);
   CHECK(std::tie(latest.id, latest.settings) == std::tie(whole.id, whole.settings));
+  CHECK(latest.streams.at(0).started_ms == whole.streams.at(0).started_ms);
+  CHECK(latest.streams.at(0).batches.id.values().back() == whole.streams.at(0).batches.id.values().back());
   CHECK(latest.damage.back().kind == DamageKind::earlier_jobs_dropped);
 }
 

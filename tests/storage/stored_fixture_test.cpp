@@ -77,4 +77,8 @@ TEST_CASE("each kept digest opens whole") {
   }
 }
 
+TEST_CASE("a digest from before streams were read does not know whether its run had any") {
+  CHECK_FALSE(decode_digest(read_file(fixture("stored/format-1.digest"))).app.knows_streams_and_exclusions);
+}
+
 }  // namespace skewscope::test

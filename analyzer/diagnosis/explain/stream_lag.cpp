@@ -66,19 +66,22 @@ double time_beyond(const StreamBatches& batches, const BatchRange& range, double
       range.values([&](std::size_t row) { return std::max(0.0, real(batches.duration_ms[row]) - allowed_ms); }));
 }
 
+// The cluster's, as its last batch began.
+double latest_slots(const Run& run, const StreamingQuery& stream, const Query* last_query) {
+  const StreamBatches& batches = stream.batches;
+  const double start_ms = real(last_query != nullptr ? last_query->start_ms : batches.start_ms[batches.size() - 1]);
+  const double at_ms = std::min(start_ms, real(run.app().end_ms) - 1);
+  return std::max(1.0, std::round(run.slot_ms(at_ms, at_ms + 1)));
+}
+
 // Examines one stream of two batches or more.
 class StreamExamination {
  public:
   StreamExamination(const Inquiry& inquiry, const StreamingQuery& stream, const Query* last_query)
       : inquiry_(&inquiry), stream_(&stream), last_query_(last_query), thirds_(thirds_of(stream.batches)) {
-    const StreamBatches& batches = stream.batches;
-    const double from_ms = real(batches.start_ms[0]);
-    const double to_ms = real(batches.start_ms[batches.size() - 1] + batches.duration_ms[batches.size() - 1]);
-    const double until_ms = std::min(to_ms, real(inquiry.run.app().end_ms));
-    const double slots = until_ms > from_ms ? inquiry.run.slot_ms(from_ms, until_ms) / (until_ms - from_ms) : 0;
     found_.facts = {.stream = &stream,
-                    .slots = std::max(1.0, std::round(slots)),
-                    .trigger_ms = trigger_ms_of(batches),
+                    .slots = latest_slots(inquiry.run, stream, last_query),
+                    .trigger_ms = trigger_ms_of(stream.batches),
                     .recent = measure_recent(stream, thirds_[2])};
     if (last_query != nullptr) found_.query_id = last_query->id;
   }

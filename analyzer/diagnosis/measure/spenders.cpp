@@ -7,6 +7,7 @@
 #include "analyzer/diagnosis/measure/task_work.h"
 #include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/diagnosis/plan/operation.h"
+#include "analyzer/model/stream_names.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -96,9 +97,9 @@ std::vector<Spender> top_queries(const Run& run, const TimeAccount& account) {
   std::vector<Spender> spenders;
   spenders.reserve(tallies.size());
   for (const Tally& tally : tallies) {
-    std::string label = tally.longest != nullptr ? stage_label_of(run, *tally.longest)
-                                                 : command_label(*run.app().find_query(tally.query_id));
-    spenders.push_back({std::move(label), tally.query_id, {}, {}, tally.ms, tally.core_ms});
+    const Query& query = *run.app().find_query(tally.query_id);
+    const std::string label = tally.longest != nullptr ? stage_label_of(run, *tally.longest) : command_label(query);
+    spenders.push_back({with_batch(query.description.view(), label), tally.query_id, {}, {}, tally.ms, tally.core_ms});
   }
   return spenders;
 }

@@ -7,6 +7,8 @@
 
 #include "analyzer/diagnosis/measure/lines.h"
 
+#include "analyzer/model/stream_names.h"
+
 namespace skewscope {
 namespace {
 
@@ -192,8 +194,6 @@ std::string_view action_in_cell(std::string_view cell) {
 }
 
 // Spark describes one as its stream's name, if it has one, and lines of ids.
-bool is_stream_batch(std::string_view description) { return contains(description, "\nrunId = "); }
-
 }  // namespace
 
 std::string CodePlace::file_and_line() const {
@@ -234,7 +234,7 @@ std::optional<CodePlace> place_of(const StageAttempt& stage, const Query* query)
 
 std::string_view telling_part_of(std::string_view description) {
   if (opens_with_any(description, {"Broadcast exchange", "broadcast exchange"})) return {};
-  if (is_stream_batch(description)) return description;
+  if (described_batch(description)) return {};
   Lines lines(description);
   std::string_view first;
   while (is_comment_line(first) && lines.next()) first = stripped(lines.line());
@@ -246,10 +246,7 @@ std::string_view telling_part_of(std::string_view description) {
 
 std::string title_in(std::string_view description) {
   if (description.starts_with("Listing leaf files")) return "listing files";
-  if (is_stream_batch(description)) {
-    const std::string_view name = before(stripped(description), "\n");
-    return name.starts_with("id = ") ? "stream" : "stream " + first_line(name, max_trace_bytes);
-  }
+  if (const auto batch = described_batch(description)) return "stream " + first_line(batch->name, max_trace_bytes);
   const std::string_view part = telling_part_of(description);
   return is_sql_start(before(part, "\n")) ? sql_on_one_line(part) : first_line(part, max_trace_bytes);
 }

@@ -8,6 +8,7 @@
 #include "analyzer/diagnosis/word/findings.h"
 #include "analyzer/diagnosis/word/fixes.h"
 #include "analyzer/diagnosis/word/join_words.h"
+#include "analyzer/model/text.h"
 
 namespace skewscope {
 namespace {
@@ -18,22 +19,36 @@ std::string side_table(const PlanIndex& plan, NodeId join, Side side) {
   return named(table_of(plan, plan.input(join, side), read_join(plan, join).keys(side)));
 }
 
-// "`a = b AND (c < d)`", for a filter or a join.
-std::string test_made_by(const PlanIndex& plan, NodeId step) {
-  std::vector<std::string> tests;
-  Expr condition;
-  if (plan.kind(step) == NodeKind::filter) {
-    condition = read_filter(plan, step);
-  } else {
-    const JoinStep join = read_join(plan, step);
-    condition = join.condition;
-    for (std::size_t at = 0; join.pairs_keys() && at < join.keys(Side::left).size(); ++at)
-      tests.push_back(
-          fmt::format("{} = {}", join.keys(Side::left)[at].value->text, join.keys(Side::right)[at].value->text));
+// Without ids. Where two columns have one name, each says which side of the join it is from.
+std::string readable_test(const PlanIndex& plan, NodeId join, std::string_view test) {
+  const std::vector<Reference> columns = plan.names().references_in(test.substr(0, 2 * max_test_bytes));
+  std::string text;
+  std::size_t copied = 0;
+  for (const Reference& column : columns) {
+    text += test.substr(copied, column.start - copied);
+    copied = column.start;
+    const auto is_namesake = [&](const Reference& other) { return other.name == column.name && other.id != column.id; };
+    if (std::ranges::none_of(columns, is_namesake)) continue;
+    for (const Side side : {Side::left, Side::right}) {
+      if (!provides(plan, plan.input(join, side), *column_expression(test, column))) continue;
+      text += fmt::format("{}.", name_in(side_names, side));
+      break;
+    }
   }
-  if (condition) tests.emplace_back(condition->text);
-  return named(without_ids(tests.empty() ? plan[step].text : fmt::to_string(fmt::join(tests, " AND "))),
-               max_test_bytes);
+  return named(without_ids(text.append(test.substr(copied))), max_test_bytes);
+}
+
+// "`a = b AND (c < d)`", for the filter or join that drops the rows.
+std::string dropping_test(const PlanIndex& plan, const FanOut& fan_out) {
+  const NodeId step = fan_out.fate.node;
+  if (plan.kind(step) == NodeKind::filter) return readable_test(plan, fan_out.join, after(plan[step].text, " "));
+  const JoinStep join = read_join(plan, step);
+  std::vector<std::string> tests;
+  for (std::size_t at = 0; join.pairs_keys() && at < join.keys(Side::left).size(); ++at)
+    tests.push_back(
+        fmt::format("{} = {}", join.keys(Side::left)[at].value->text, join.keys(Side::right)[at].value->text));
+  if (join.condition) tests.emplace_back(join.condition->text);
+  return readable_test(plan, step, tests.empty() ? plan[step].text : fmt::to_string(fmt::join(tests, " AND ")));
 }
 
 // "a later join with `date_dim`"
@@ -46,7 +61,7 @@ std::string dropping_step(const PlanIndex& plan, const FanOut& fan_out) {
 
 Fix sooner_fix(const PlanIndex& plan, const FanOut& fan_out) {
   const RowsFate& fate = fan_out.fate;
-  const std::string test = test_made_by(plan, fate.node);
+  const std::string test = dropping_test(plan, fan_out);
   Fix fix{.kind = "narrow-first", .title = fmt::format("Apply {} sooner", test)};
   if (fate.only_side) {
     fix.explanation = fmt::format("It needs only the columns of {}, so apply it to that side before this join.",
@@ -171,11 +186,10 @@ void word_fan_out(const Run& run, const Found<FanOut>& found, Finding& finding) 
                   side_table(plan, fan_out.join, Side::right), human_ratio(fan_out.rows_out / fan_out.rows_in()))};
   if (const Expr condition = read_join(plan, fan_out.join).condition) {
     finding.evidence.push_back(fmt::format("That is after its condition {}, so it compared still more pairs.",
-                                           named(without_ids(condition->text), max_test_bytes)));
+                                           readable_test(plan, fan_out.join, condition->text)));
   }
   if (is_dropped) {
-    finding.evidence.push_back(fmt::format("{} passes {} of the rows that reach it.",
-                                           test_made_by(plan, fan_out.fate.node),
+    finding.evidence.push_back(fmt::format("{} passes {} of the rows that reach it.", dropping_test(plan, fan_out),
                                            human_share(share_of(fan_out.fate.rows_out, fan_out.fate.rows_in))));
   }
   finding.evidence.push_back(fmt::format("Spark does not time a join. By rows, the added ones are {} of the stage.",

@@ -1,6 +1,7 @@
 #include "analyzer/report/views/query_view.h"
 
 #include "analyzer/model/operators.h"
+#include "analyzer/model/stream_names.h"
 #include "analyzer/model/text.h"
 #include "analyzer/report/views/node_caption.h"
 #include "analyzer/report/views/table.h"
@@ -170,7 +171,9 @@ void write_query_view(JsonWriter& json, const ViewedRun& run, const Query& query
   json.object([&] {
     json.field("queryId", query.id);
     json.field("description", excerpt_of(query.description.view(), max_query_text_bytes));
-    json.field("title", first_line(run.title_of(query.description.view(), query.job_ids), max_node_text_bytes));
+    const std::string_view description = query.description.view();
+    json.field("title",
+               first_line(with_batch(description, run.title_of(description, query.job_ids)), max_node_text_bytes));
     const StageAttempt* longest = run.longest_stage_of(query.job_ids);
     json.field("longestStageId", longest == nullptr ? std::nullopt : std::optional(longest->key.stage_id));
     json.field("details", excerpt_of(query.details.view(), max_query_text_bytes));

@@ -5,6 +5,7 @@
 #include "analyzer/report/account_json.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/split_joins.h"
+#include "analyzer/report/stream_json.h"
 #include "analyzer/report/views/load_profile.h"
 #include "analyzer/stats/percentiles.h"
 
@@ -14,6 +15,8 @@ namespace {
 // About one screen of rows, and about one step for every three pixels.
 constexpr std::size_t max_timeline_stages = 30;
 constexpr std::size_t core_use_steps = 300;
+// A few screens of charts.
+constexpr std::size_t max_charted_streams = 10;
 
 std::optional<double> run_total(const ViewedRun& run, Metric metric) {
   if (!run.reports(metric)) return std::nullopt;
@@ -134,6 +137,7 @@ void write_overview(JsonWriter& json, const ViewedRun& run) {
     write_run_totals(json, run);
     write_account(json, run.analysis);
     write_split_joins(json, run);
+    write_streams(json, run.app, max_charted_streams);
     json.key("timeline");
     write_timeline(json, run, {run.app.start_ms, run.app.end_ms});
   });

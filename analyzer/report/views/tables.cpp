@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analyzer/diagnosis/stage_profile.h"
+#include "analyzer/model/stream_names.h"
 #include "analyzer/model/text.h"
 #include "analyzer/report/split_joins.h"
 #include "analyzer/report/views/shown_metrics.h"
@@ -194,6 +195,16 @@ PagedTable query_table(const ViewedRun& run) {
   table.add("queryId", "Query", id, &Query::id);
   table.add("description", "Description", text,
             [run](const Query& query) { return run.title_of(query.description.view(), query.job_ids); });
+  if (!run.app.streams.empty()) {
+    table.add("stream", "Stream", text, [](const Query& query) {
+      const auto batch = described_batch(query.description.view());
+      return batch ? TableCell(batch->name) : TableCell();
+    });
+    table.add("batch", "Batch", ValueType::id, [](const Query& query) {
+      const auto batch = described_batch(query.description.view());
+      return batch ? cell_of(parse_integer(batch->batch)) : TableCell();
+    });
+  }
   table.add("status", "Status", text, [run](const Query& query) { return run.status_of(query); });
   table.add_period(run, "Started", "Duration");
   table.add("numJobs", "Jobs", count, [](const Query& query) { return count_cell(query.job_ids.size()); });

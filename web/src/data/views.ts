@@ -1,4 +1,5 @@
 // The analyzer's views of a run, as analyzer/report/views writes them.
+import type { Stream } from "./streams";
 
 export type Severity = "info" | "warning" | "critical";
 export type Outcome = "succeeded" | "failed" | "incomplete";
@@ -149,6 +150,7 @@ export interface Overview extends RunSummary, WithFindings {
   currency: string | null;
   mostTime: Record<"queries" | "stages" | "operators", Spender[]>;
   splitJoins: (StageKey & { text: string; numStages: number }) | null;
+  streams: Stream[] | null;
   timeline: Timeline;
 }
 

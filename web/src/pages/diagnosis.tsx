@@ -1,5 +1,6 @@
 // A run's first screen: why it was slow and what to do, then where its time went.
 import { Meters } from "../charts/bars";
+import { StreamPanel } from "../charts/batches";
 import { TimelineChart, type Zoom } from "../charts/timeline";
 import { Badge, NotReported } from "../components/badges";
 import { Findings } from "../components/findings";
@@ -170,6 +171,9 @@ export function DiagnosisPage({ overview }: Props) {
     <>
       <Verdict overview={overview} />
       <Findings of={overview} place="run" />
+      {overview.streams?.map((stream) => (
+        <StreamPanel key={stream.runId} stream={stream} />
+      ))}
       <ZoomableTimeline overview={overview} />
       {overview.whatIf.length > 0 && <WhatIf overview={overview} />}
       <Checked overview={overview} />
