@@ -1,6 +1,7 @@
 // For each rule about the number of tasks: a hit, a near miss, and a lookalike that has another cause.
 #include <doctest/doctest.h>
 
+#include "analyzer/model/text.h"
 #include "tests/diagnosis/made_run.h"
 #include "tests/support/logs.h"
 
@@ -18,6 +19,17 @@ TEST_CASE("spill") {
   CHECK(found_in_stage(MadeTasks(16, {.ms = 60'000, .rows = 1e7, .spill_bytes = 50 * mib})).empty());
   CHECK(found_in(load_run("hot-key-spills")) == "hot-key critical");
   CHECK(finding_of(load_run("even-spill"), "spill").fixes.at(0).settings.contains("spark.sql.shuffle.partitions"));
+}
+
+TEST_CASE("spill clears the keys only where the tasks' sizes do") {
+  const auto clears_keys = [](const MadeTasks& tasks) {
+    return contains(finding_of(MadeRun().shuffle(tasks).app, "spill").explanation, "no single key");
+  };
+  const MadeTask spilling{.ms = 60'000, .rows = 1e7, .spill_bytes = gib};
+  CHECK(clears_keys(MadeTasks(16, spilling)));
+  CHECK_FALSE(clears_keys(ordinary(16, {{.ms = 60'000, .rows = 1.8e7, .spill_bytes = gib}}, spilling)));
+  CHECK_FALSE(clears_keys(ordinary(16, {spilling, spilling}, {.ms = 60'000, .rows = 1e7})));
+  CHECK_FALSE(clears_keys(MadeTasks(5, spilling)));
 }
 
 TEST_CASE("tiny-tasks") {
@@ -38,7 +50,7 @@ TEST_CASE("few-partitions") {
 }
 
 TEST_CASE("too-few-cores") {
-  CHECK(found_in(load_run("undersized-cluster")) == "too-few-cores warning");
+  CHECK(found_in(load_run("undersized-cluster")) == "too-few-cores info");
   CHECK(found_in_stage(MadeTasks(72, {.ms = 5000})).empty());
   CHECK(found_in_stage(ordinary(160, {{.ms = 60'000, .rows = 3e6}})) == "hot-key critical");
 }
