@@ -10,6 +10,7 @@
 #include "analyzer/report/account_json.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/readable_report.h"
+#include "server/mcp/rpc.h"
 
 namespace skewscope {
 namespace {
@@ -40,6 +41,8 @@ void write_abridged(JsonWriter& json, simdjson::dom::element value, std::int64_t
     json.end_array();
   } else if (value.is_string() && value.get_string_length() > max_text_bytes) {
     json.value(first_line(value.get_string(), max_text_bytes));
+  } else if (const auto whole = whole_number_in(value)) {
+    json.value(*whole);  // Spark's percentile tables write even counts with a fraction
   } else if (value.is_double()) {
     json.value(value.get_double().value());
   } else {
@@ -147,7 +150,9 @@ const std::vector<Tool>& mcp_tools() {
   static const std::vector<Tool> tools = {
       {"list_runs",
        "Lists stored Spark runs, the newest first, each with its id, pipeline, outcome, verdict and recoverable time.",
-       {{"q", "A part of the name, id, user or verdict"},
+       {{"q", "A part of the name, id, user, verdict or rule"},
+        {.name = "state", .meaning = "Only runs in this state", .choices = run_state_names},
+        {"rule", "Only runs with a finding of this rule, such as hot-key"},
         {"pipeline", "Only this pipeline's runs"},
         {.name = "outcome", .meaning = "Only runs that ended so", .choices = run_outcome_names},
         {.name = "severity", .meaning = "Only runs whose worst finding is this", .choices = severity_names},
@@ -174,7 +179,8 @@ const std::vector<Tool>& mcp_tools() {
        "Says what changed between two runs: data, plan, settings, cluster, time by kind and by step, and "
        "findings fixed or new.",
        {{"after", "The later application's id", true},
-        {"before", "The earlier application's id. Default: the pipeline's last healthy run"}},
+        {"before",
+         "The earlier application's id. Default: the run before if its trouble is gone, or else the last healthy one"}},
        compare_runs_tool},
       {"pipeline_trend",
        "Gives a pipeline's recent runs, the oldest first, with regressions, and in each the time by kind and the "

@@ -142,3 +142,55 @@ test("the service offers the same tools over HTTP to a read token, and shares it
     await service.stop();
   }
 });
+
+test("whole numbers are written without a fraction, and read with one", () => {
+  const params = `{"name":"stage_detail","arguments":{"application":"local-1798909433669","stage":6.0}}`;
+  const input = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":${params}}`;
+  const [{ text }] = JSON.parse(execFileSync(skewscope, ["mcp", logOf("null-key")], { input })).result.content;
+  assert.match(text, /"duration":\[\d+,\d+,\d+,\d+,\d+\]/);
+  assert.doesNotMatch(text, /\d\.0[,\]}]/);
+});
+
+test("a revision is agreed in a handshake, or claimed by each request", async () => {
+  const service = await startService();
+  const post = async (method, params, headers) => {
+    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
+    const reply = await fetch(`${service.url}mcp`, { method: "POST", body, headers });
+    return { status: reply.status, ...(await reply.json()) };
+  };
+  const stateless = (method, { revision = "2026-07-28", capabilities = {}, name, headers } = {}) => {
+    const _meta = {
+      "io.modelcontextprotocol/protocolVersion": revision,
+      "io.modelcontextprotocol/clientCapabilities": capabilities,
+    };
+    const mirrored = { "MCP-Protocol-Version": revision, "Mcp-Method": method, ...(name && { "Mcp-Name": name }) };
+    return post(method, { _meta, name }, { ...mirrored, ...headers });
+  };
+  const faultOf = ({ status, error }) => [status, error.code];
+  try {
+    const agreed = async (protocolVersion) => (await post("initialize", { protocolVersion })).result.protocolVersion;
+    assert.equal(await agreed("2025-06-18"), "2025-06-18");
+    assert.equal(await agreed("2099-01-01"), "2025-11-25");
+    assert.deepEqual((await post("ping", {}, { "MCP-Protocol-Version": "2025-06-18" })).result, {});
+    assert.deepEqual(faultOf(await post("ping", {}, { "MCP-Protocol-Version": "1999-01-01" })), [400, -32022]);
+    assert.deepEqual(faultOf(await post("tools/list", {}, { "MCP-Protocol-Version": "2026-07-28" })), [400, -32602]);
+
+    assert.deepEqual((await stateless("server/discover")).result.supportedVersions, ["2026-07-28"]);
+    const { tools, ttlMs } = (await stateless("tools/list")).result;
+    assert.ok(tools.length > 0 && ttlMs > 0);
+    const { resultType, isError } = (await stateless("tools/call", { name: "list_runs" })).result;
+    assert.deepEqual([resultType, isError], ["complete", false]);
+
+    const future = await stateless("tools/list", { revision: "2099-01-01" });
+    assert.deepEqual(faultOf(future), [400, -32022]);
+    assert.deepEqual([future.error.data.requested, future.error.data.supported[0]], ["2099-01-01", "2026-07-28"]);
+    for (const header of ["MCP-Protocol-Version", "Mcp-Method", "Mcp-Name"]) {
+      const mismatched = await stateless("tools/call", { name: "list_runs", headers: { [header]: "other" } });
+      assert.deepEqual(faultOf(mismatched), [400, -32020]);
+    }
+    assert.deepEqual(faultOf(await stateless("tools/list", { capabilities: null })), [400, -32602]);
+    assert.deepEqual(faultOf(await stateless("ping")), [404, -32601]);
+  } finally {
+    await service.stop();
+  }
+});
