@@ -3,16 +3,12 @@
 
 #include <mutex>
 
+#include "analyzer/report/paging.h"
 #include "storage/sqlite.h"
 
 namespace skewscope {
 
 // One page of a list, and the length of the whole list.
-struct Paging {
-  std::int64_t offset = 0;
-  std::int64_t limit = 50;
-};
-
 template <class Item>
 struct Page {
   std::int64_t total = 0;

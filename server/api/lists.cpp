@@ -28,8 +28,7 @@ void write_json_cell(CsvWriter& csv, simdjson::dom::element value) {
 }  // namespace
 
 Paging paging_of(const Request& request, std::int64_t default_limit) {
-  constexpr std::int64_t max_page_items = 10'000;
-  return {request.query_integer("offset", 0), request.query_integer("limit", default_limit, 0, max_page_items)};
+  return paging_from(request.query("offset").value_or(""), request.query("limit").value_or(""), default_limit);
 }
 
 Scope scope_of(const Request& request) {
@@ -47,21 +46,28 @@ Sorting sorting_of(const Request& request, std::span<const std::string_view> nam
           request.query_choice<bool>("order", order_names).value_or(true)};
 }
 
-bool wants_csv(const Request& request) {
+Response list_response(const Request& request, const ListPage& page) {
   constexpr std::array<std::string_view, 2> format_names = {"json", "csv"};
-  return request.query_choice<bool>("format", format_names).value_or(false);
+  if (request.query_choice<bool>("format", format_names).value_or(false)) return csv_response(page);
+  return json_response([&](JsonWriter& json) { write_list_page(json, page); });
 }
 
-Response csv_response(const std::string& json_objects, std::int64_t total) {
+// Each row is read back from its JSON, so that the two forms cannot differ.
+Response csv_response(const ListPage& page) {
   simdjson::dom::parser parser;
+  JsonWriter json;
+  const auto fields_of = [&](std::optional<std::size_t> position) -> simdjson::dom::object {
+    json.object([&] { page.write_item(json, position); });
+    return parser.parse(json.take());
+  };
   CsvWriter csv;
-  bool is_header = true;
-  for (const simdjson::dom::object row : parser.parse(json_objects)) {
-    for (const auto field : row) is_header ? csv.cell(field.key) : write_json_cell(csv, field.value);
+  for (const auto field : fields_of(std::nullopt)) csv.cell(field.key);
+  csv.end_row();
+  for (std::size_t at = 0; at < page.size; ++at) {
+    for (const auto field : fields_of(at)) write_json_cell(csv, field.value);
     csv.end_row();
-    is_header = false;
   }
-  return {200, "text/csv; charset=utf-8", csv.take(), {{"X-Total-Count", std::to_string(total)}}};
+  return {200, "text/csv; charset=utf-8", csv.take(), {{"X-Total-Count", std::to_string(page.total)}}};
 }
 
 }  // namespace skewscope

@@ -1,6 +1,7 @@
 // The web interface's files, and the views of a run that its pages draw.
 #include "analyzer/report/html_report.h"
 #include "analyzer/report/views/views.h"
+#include "server/api/lists.h"
 #include "server/api/routes.h"
 #include "web/web_files.h"
 
@@ -36,8 +37,9 @@ Handler web_file_handler(const WebFile& file) {
 }
 
 // No text from the log goes into the header. A page names the file in its link.
-Response download_response(std::string content_type, std::string body) {
-  return {200, std::move(content_type), std::move(body), {{"Content-Disposition", "attachment"}}};
+Response as_download(Response response) {
+  response.headers.emplace_back("Content-Disposition", "attachment");
+  return response;
 }
 
 Response view_response(const Request& request, const LoadedRun& loaded, RunState state) {
@@ -48,12 +50,10 @@ Response view_response(const Request& request, const LoadedRun& loaded, RunState
   if (path == "report.html") {
     // A file is read later, when the run is no longer going on.
     const ViewedRun saved{loaded.app, loaded.analysis};
-    return download_response("text/html; charset=utf-8", html_report(web_file("report.html"), {&saved, 1}));
+    return as_download({200, "text/html; charset=utf-8", html_report(web_file("report.html"), {&saved, 1})});
   }
-  if (path.ends_with(csv_suffix)) {
-    return download_response("text/csv; charset=utf-8",
-                             view_csv(run, path.substr(0, path.size() - csv_suffix.size()), parameters));
-  }
+  if (path.ends_with(csv_suffix))
+    return as_download(csv_response(whole_table(run, path.substr(0, path.size() - csv_suffix.size()), parameters)));
   return {.body = view_json(run, path, parameters)};
 }
 

@@ -32,10 +32,8 @@ StageAttempt& MadeRun::add_stage(const std::vector<MadeTask>& tasks, Period peri
 }
 
 std::vector<Json> column_of(const Json& page, const std::string& key) {
-  const std::vector<std::string> keys = page["columns"].texts_of("key");
-  const auto position = static_cast<std::size_t>(std::ranges::find(keys, key) - keys.begin());
   std::vector<Json> cells;
-  for (const Json& row : page["rows"].items()) cells.push_back(row.at(position));
+  for (const Json& item : page["items"].items()) cells.push_back(item[key]);
   return cells;
 }
 

@@ -30,11 +30,11 @@ TEST_CASE("a table is searched and filtered") {
   run.add_stage({}, {0, 10}).job_ids = {1, 2};
   run.add_stage({}, {0, 30}).job_ids = {2};
   run.add_stage({}).status = StageStatus::skipped;
-  run.analysis.stages[1].label = "left join Events";
+  run.analysis.stages[1].label = "left join `Events`";
   const auto stage_ids = [&](const ViewParameters& parameters) {
     return numbers_of(column_of(run.view("stages", parameters), "stageId"));
   };
-  CHECK(stage_ids({{"q", "JOIN events"}}) == Numbers{1});
+  CHECK(stage_ids({{"q", "JOIN events "}}) == Numbers{1});
   CHECK(stage_ids({{"q", "1"}}) == Numbers{1});
   CHECK(stage_ids({{"jobIds", "2"}}) == Numbers{1, 0});
   CHECK(stage_ids({{"jobIds", "1"}}) == Numbers{0});
@@ -56,7 +56,6 @@ TEST_CASE("a metric that the engine does not report is null, and keeps its colum
   const Json tasks = run.view("stages/0/0/tasks");
   CHECK(column_of(tasks, "peakMemoryBytes").front().is_null());
   CHECK(item_with(tasks["columns"], "key", "peakMemoryBytes")["title"].text() == "Peak memory");
-  CHECK(column_of(tasks, "gcMs").front().number() == 0);
   CHECK(item_with(tasks["columns"], "key", "gcMs")["title"].text().empty());
   CHECK(column_of(run.view("stages"), "inputBytes").front().is_null());
   CHECK(column_of(run.view("executors"), "inputBytes").front().is_null());
@@ -64,15 +63,28 @@ TEST_CASE("a metric that the engine does not report is null, and keeps its colum
   CHECK(item_with(run.view("stages/0/0")["distributions"], "key", "inputBytes")["percentiles"].is_null());
 }
 
-TEST_CASE("the CSV has every matching row, and its text stays text") {
+TEST_CASE("an export has every matching row, and the metrics that pages leave out") {
   MadeRun run;
   run.add_stage(std::vector<MadeTask>(1500));
-  run.app.executors[0].host = "=cmd()";
-  const std::string csv = view_csv(run.viewed(), "stages/0/0/tasks");
-  CHECK(csv.starts_with(R"("taskId","partition",)"));
-  CHECK(std::ranges::count(csv, '\n') == 1501);
-  CHECK(contains(csv, "'=cmd()"));
-  CHECK(std::ranges::count(view_csv(run.viewed(), "stages/0/0/tasks", {{"partition", "7"}}), '\n') == 2);
+  CHECK(whole_table(run.viewed(), "stages/0/0/tasks").size == 1500);
+  JsonWriter json;
+  write_list_page(json, whole_table(run.viewed(), "stages/0/0/tasks", {{"partition", "7"}}));
+  CHECK(numbers_of(column_of(Json::parse(json.take()), "gcMs")) == Numbers{0});
+  CHECK_FALSE(contains(view_json(run.viewed(), "stages/0/0/tasks"), R"("gcMs":)"));
+}
+
+TEST_CASE("what a log leaves open is going on only while its run is") {
+  MadeRun run;
+  run.app.completed = false;
+  run.add_stage({}).status = StageStatus::active;
+  for (const char* table : {"stages", "executors"}) {
+    const auto status_in = [&](RunState state) {
+      return column_of(Json::parse(view_json({run.app, run.analysis, state}, table)), "status").front().text();
+    };
+    CHECK(status_in(RunState::running) == "ACTIVE");
+    CHECK(status_in(RunState::abandoned) == "UNFINISHED");
+    CHECK(status_in(RunState::failed) == "UNFINISHED");
+  }
 }
 
 TEST_CASE("a wrong path or parameter is refused by name") {
@@ -83,8 +95,8 @@ TEST_CASE("a wrong path or parameter is refused by name") {
   CHECK_THROWS_WITH_AS(run.view("stages/99999999999999999999/0"), "there is no such view", Error);
   CHECK_THROWS_WITH_AS(run.view("stages", {{"sort", "x"}}), "sort names no column of this table", Error);
   CHECK_THROWS_WITH_AS(run.view("stages", {{"order", "up"}}), "order is asc or desc", Error);
-  CHECK_THROWS_WITH_AS(run.view("stages", {{"limit", "1001"}}), "limit is from 0 to 1000", Error);
-  CHECK_THROWS_WITH_AS(run.view("stages", {{"offset", "x"}}), "offset must be a whole number", Error);
+  CHECK_THROWS_WITH_AS(run.view("stages", {{"limit", "10001"}}), "limit must be a whole number from 0 to 10000", Error);
+  CHECK_THROWS_WITH_AS(run.view("stages", {{"offset", "x"}}), "offset must be a whole number, 0 or more", Error);
   CHECK_THROWS_WITH_AS(run.view("timeline", {{"from", "5"}, {"to", "4"}}), "from must not be after to", Error);
 }
 

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 #include <numeric>
 #include <tuple>
 
 #include "analyzer/error.h"
 #include "analyzer/model/settings.h"
 #include "analyzer/model/text.h"
-#include "analyzer/report/csv.h"
+#include "analyzer/report/search_text.h"
 
 namespace skewscope {
 namespace {
@@ -44,11 +45,6 @@ struct CellValue {
   }
 };
 
-bool mentions(std::string_view text, std::string_view part) {
-  const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; };
-  return !std::ranges::search(text.substr(0, max_cell_bytes), part, {}, lower, lower).empty();
-}
-
 void keep_mentions(TableRows& rows, const PagedTable& table, const CellValue& wanted) {
   std::erase_if(rows, [&](std::uint32_t row) {
     return std::ranges::none_of(table.columns, [&](const TableColumn& column) {
@@ -56,7 +52,7 @@ void keep_mentions(TableRows& rows, const PagedTable& table, const CellValue& wa
       if (column.type != ValueType::text) return false;
       const TableCell cell = column.cell(row);
       const auto* text = std::get_if<std::string_view>(&cell);
-      return text != nullptr && mentions(*text, wanted.text);
+      return text != nullptr && shows_text(text->substr(0, max_cell_bytes), wanted.text);
     });
   });
 }
@@ -111,7 +107,7 @@ struct Selection {
     for (const TableColumn& column : table.columns) {
       if (&column != &status) keep_equal(rows, column, parameters);
     }
-    if (const std::string_view search = text_parameter(parameters, "q"); !search.empty())
+    if (const std::string search = search_text_of(text_parameter(parameters, "q")); !search.empty())
       keep_mentions(rows, table, {search});
     auto last_status = statuses.end();
     for (const std::uint32_t row : rows) {
@@ -159,28 +155,44 @@ struct Selection {
 
 struct JsonCellWriter {
   JsonWriter& json;
+  std::size_t max_ids;
 
   void operator()(std::monostate /*absent*/) const { json.null(); }
   void operator()(std::string_view text) const { json.value(first_line(text, max_cell_bytes)); }
-  void operator()(IdList ids) const { json.value(ids.first(std::min(ids.size(), max_ids_in_cell))); }
+  void operator()(IdList ids) const { json.value(ids.first(std::min(ids.size(), max_ids))); }
   void operator()(auto number) const { json.value(number); }
 };
 
-struct CsvCellWriter {
-  CsvWriter& csv;
+struct SelectedPage {
+  PagedTable table;
+  Selection selection;
+  TableRows rows;
 
-  void operator()(std::monostate /*absent*/) const { csv.cell(std::optional<double>()); }
-  void operator()(std::string_view text) const { csv.cell(first_line(text, max_cell_bytes)); }
-  void operator()(IdList ids) const { csv.cell(fmt::format("{}", fmt::join(ids, " "))); }
-  void operator()(auto number) const { csv.cell(number); }
+  SelectedPage(PagedTable whole, const ViewParameters& parameters)
+      : table(std::move(whole)), selection(table, parameters) {}
+
+  void write_about(JsonWriter& json) const {
+    json.field("sort", selection.sort->key);
+    json.field("order", selection.descending ? "desc" : "asc");
+    json.field("statuses", selection.statuses);
+    json.objects("columns", table.columns, [&](const TableColumn& column) {
+      json.field("key", column.key);
+      json.field("title", column.title);
+      json.field("type", name_in(value_type_names, column.type));
+      json.field("isMetric", column.is_metric);
+    });
+  }
+
+  void write_item(JsonWriter& json, std::optional<std::size_t> position, TableExtent extent) const {
+    const bool is_whole = extent == TableExtent::whole;
+    for (const TableColumn& column : table.columns) {
+      if (!is_whole && column.is_metric && column.title.empty()) continue;
+      json.key(column.key);
+      std::visit(JsonCellWriter{json, is_whole ? SIZE_MAX : max_ids_in_cell},
+                 position ? column.cell(rows[*position]) : TableCell());
+    }
+  }
 };
-
-std::size_t count_parameter(const ViewParameters& parameters, std::string_view name, std::int64_t fallback,
-                            std::int64_t max) {
-  const std::int64_t count = integer_parameter(parameters, name).value_or(fallback);
-  if (count < 0 || count > max) throw Error(ErrorKind::usage, fmt::format("{} is from 0 to {}", name, max));
-  return static_cast<std::size_t>(count);
-}
 
 }  // namespace
 
@@ -191,46 +203,18 @@ std::optional<std::int64_t> integer_parameter(const ViewParameters& parameters, 
   return number;
 }
 
-void write_table_page(JsonWriter& json, const PagedTable& table, const ViewParameters& parameters) {
+ListPage table_page(PagedTable table, const ViewParameters& parameters, TableExtent extent) {
   constexpr std::int64_t default_limit = 25;
-  constexpr std::int64_t max_limit = 1000;
-  const std::size_t offset = count_parameter(parameters, "offset", 0, INT32_MAX);
-  const std::size_t limit = count_parameter(parameters, "limit", default_limit, max_limit);
-  const Selection selection(table, parameters);
-  json.object([&] {
-    json.field("total", selection.rows.size());
-    json.field("offset", offset);
-    json.field("limit", limit);
-    json.field("sort", selection.sort->key);
-    json.field("order", selection.descending ? "desc" : "asc");
-    json.field("statuses", selection.statuses);
-    json.objects("columns", table.columns, [&](const TableColumn& column) {
-      json.field("key", column.key);
-      json.field("title", column.title);
-      json.field("type", name_in(value_type_names, column.type));
-      json.field("isMetric", column.is_metric);
-    });
-    json.key("rows");
-    json.begin_array();
-    for (const std::uint32_t row : selection.page(offset, limit)) {
-      json.begin_array();
-      for (const TableColumn& column : table.columns) std::visit(JsonCellWriter{json}, column.cell(row));
-      json.end_array();
-    }
-    json.end_array();
-  });
-}
-
-std::string table_csv(const PagedTable& table, const ViewParameters& parameters) {
-  const Selection selection(table, parameters);
-  CsvWriter csv;
-  for (const TableColumn& column : table.columns) csv.cell(column.key);
-  csv.end_row();
-  for (const std::uint32_t row : selection.page(0, selection.rows.size())) {
-    for (const TableColumn& column : table.columns) std::visit(CsvCellWriter{csv}, column.cell(row));
-    csv.end_row();
-  }
-  return csv.take();
+  Paging paging = paging_from(text_parameter(parameters, "offset"), text_parameter(parameters, "limit"), default_limit);
+  const auto page = std::make_shared<SelectedPage>(std::move(table), parameters);
+  const std::int64_t total = std::ssize(page->selection.rows);
+  if (extent == TableExtent::whole) paging = {0, total};
+  page->rows = page->selection.page(static_cast<std::size_t>(paging.offset), static_cast<std::size_t>(paging.limit));
+  return {total, paging, page->rows.size(),
+          [page, extent](JsonWriter& json, std::optional<std::size_t> position) {
+            page->write_item(json, position, extent);
+          },
+          [page](JsonWriter& json) { page->write_about(json); }};
 }
 
 }  // namespace skewscope

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "analyzer/model/metrics.h"
-#include "analyzer/report/json_writer.h"
+#include "analyzer/report/list_page.h"
 
 namespace skewscope {
 
@@ -51,10 +51,12 @@ using ViewParameters = std::map<std::string, std::string, std::less<>>;
 // Throws a usage error for text that is not a whole number.
 std::optional<std::int64_t> integer_parameter(const ViewParameters& parameters, std::string_view name);
 
-// The parameters are q, sort, order, offset and limit; any other that names a column keeps the rows with that value.
-void write_table_page(JsonWriter& json, const PagedTable& table, const ViewParameters& parameters);
+enum class TableExtent : std::uint8_t {
+  page,   // without the metrics that no page shows
+  whole,  // every matching row and every column, for export
+};
 
-// Every matching row, in raw units.
-std::string table_csv(const PagedTable& table, const ViewParameters& parameters);
+// The parameters are q, sort, order, offset and limit; any other that names a column keeps the rows with that value.
+ListPage table_page(PagedTable table, const ViewParameters& parameters, TableExtent extent);
 
 }  // namespace skewscope

@@ -53,12 +53,12 @@ std::string view_json(const ViewedRun& run, std::string_view path, const ViewPar
   else if (const StageAttempt* stage = stage_at(run, path, R"(stages/(\d+)/(\d+))"))
     write_stage_view(json, {run, *stage});
   else if (const Query* query = query_at(run, path)) write_query_view(json, run, *query);
-  else write_table_page(json, table_at(run, path), parameters);
+  else write_list_page(json, table_page(table_at(run, path), parameters, TableExtent::page));
   return json.take();
 }
 
-std::string view_csv(const ViewedRun& run, std::string_view path, const ViewParameters& parameters) {
-  return table_csv(table_at(run, path), parameters);
+ListPage whole_table(const ViewedRun& run, std::string_view path, const ViewParameters& parameters) {
+  return table_page(table_at(run, path), parameters, TableExtent::whole);
 }
 
 }  // namespace skewscope

@@ -46,7 +46,7 @@ export function Clipped({ text }: { text: string }) {
 }
 
 function Rows({ page, cells = {}, isCulprit }: TableProps & { page: TablePage }) {
-  const rows = page.rows.map((row) => Object.fromEntries(page.columns.map(({ key }, at) => [key, row[at] ?? null])));
+  const rows = page.items;
   const hasContent = ({ key, isMetric }: Column) =>
     isMetric || key === page.sort || rows.some((row) => row[key] != null);
   const columns = page.columns.filter((column) => column.title && hasContent(column));
@@ -128,7 +128,7 @@ export function DataTable(props: TableProps) {
               </a>
             )}
           </div>
-          {page.rows.length === 0 ? (
+          {page.items.length === 0 ? (
             <Empty title={q || status || offset || filter ? `No ${noun} match` : `The log has no ${noun}`} />
           ) : (
             <Scrolling label={`Table of ${noun}`} busy={table.busy}>

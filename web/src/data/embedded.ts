@@ -41,23 +41,22 @@ const mentions = (texts: unknown[], wanted: Params[string]) =>
   texts.some((text) => typeof text === "string" && asShown(text).includes(asShown(String(wanted ?? "").trim())));
 
 function tablePage(table: TablePage, params: Params): TablePage {
-  const positionOf = (key: string) => table.columns.findIndex((column) => column.key === key);
-  const status = positionOf("status");
-  const matching = table.rows.filter(
+  const { columns } = table;
+  const matching = table.items.filter(
     (row) =>
-      table.columns.every(({ key }, at) => at === status || holds(row[at], params[key])) &&
-      (mentions(row, params.q) || table.columns.some(({ type }, at) => type === "id" && holds(row[at], params.q))),
+      columns.every(({ key }) => key === "status" || holds(row[key], params[key])) &&
+      (mentions(Object.values(row), params.q) ||
+        columns.some(({ key, type }) => type === "id" && holds(row[key], params.q))),
   );
   const statuses: Record<string, number> = {};
-  for (const name of matching.map((row) => String(row[status]))) statuses[name] = (statuses[name] ?? 0) + 1;
+  for (const name of matching.map((row) => String(row.status))) statuses[name] = (statuses[name] ?? 0) + 1;
 
   const sort = String(params.sort ?? table.sort);
   const order = params.order === "asc" ? "asc" : "desc";
-  const rows = matching.filter((row) => holds(row[status], params.status));
-  const sorted = sortedBy(rows, (row) => row[positionOf(sort)] ?? null, order);
-  const { items, ...paging } = pageOf(sorted, params);
-  const cutFrom = table.total > table.rows.length ? table.total : undefined;
-  return { ...paging, sort, order, statuses, columns: table.columns, rows: items, cutFrom };
+  const rows = matching.filter((row) => holds(row.status, params.status));
+  const sorted = sortedBy(rows, (row) => row[sort] ?? null, order);
+  const cutFrom = table.total > table.items.length ? table.total : undefined;
+  return { ...pageOf(sorted, params), sort, order, statuses, columns, cutFrom };
 }
 
 const found = <T>(value: T | undefined, problem: string) =>

@@ -180,7 +180,7 @@ export interface TablePage extends Paging {
   order: "asc" | "desc";
   statuses: Record<string, number>;
   columns: Column[];
-  rows: Cell[][];
+  items: Record<string, Cell>[];
   // In a self-contained report: how many rows the run has, when the file holds fewer.
   cutFrom?: number;
 }
