@@ -125,7 +125,9 @@ TEST_CASE("a client that vanishes mid-upload leaves nothing behind") {
 TEST_CASE("uploads past a limit are refused with the reason") {
   const TestService service("[limits]\nupload_mib = 1\nqueued_uploads = 1");
   const std::string large((std::size_t{1} << 20) + 1, 'x');
+  std::int64_t listed = 0;
   SUBCASE("by announced size, before the body is sent") {
+    listed = 1;
     Socket socket = Socket::connect_to(service.port());
     socket.send("POST /api/v1/imports HTTP/1.1\r\nContent-Length: 1048577\r\nExpect: 100-continue\r\n\r\n");
     const Message reply = socket.receive();
@@ -133,6 +135,7 @@ TEST_CASE("uploads past a limit are refused with the reason") {
     CHECK(contains(reply.body, "1.0 MiB"));
   }
   SUBCASE("by real size, when none is announced") {
+    listed = 1;
     Socket socket = Socket::connect_to(service.port());
     socket.send(
         fmt::format("POST /api/v1/imports HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n{:x}\r\n{}\r\n0\r\n\r\n",
@@ -151,7 +154,8 @@ TEST_CASE("uploads past a limit are refused with the reason") {
     CHECK(service.with("Content-Type: multipart/form-data; boundary=x").request("POST", "imports", "x").status == 415);
   }
   wait_until("the upload to be removed", [&] { return service.upload_files() == 0; });
-  CHECK(service.json("imports")["total"].number() == 0);
+  CHECK(service.json("imports")["total"].number() == listed);
+  CHECK(service.json("imports?refused=true")["total"].number() == listed);
 }
 
 }  // namespace skewscope::test
