@@ -1,9 +1,9 @@
 #include "server/access.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <cstdlib>
 
@@ -11,19 +11,12 @@
 #include "server/http/listener.h"
 #include "server/text.h"
 #include "sources/http/url.h"
+#include "web/web_files.h"
 
 namespace skewscope {
 namespace {
 
 constexpr std::string_view session_cookie = "skewscope_session";
-
-// The time taken depends on the secret's length alone, and not on how much of it was guessed.
-bool equals_secret(std::string_view guess, std::string_view secret) {
-  volatile std::size_t difference = guess.size() ^ secret.size();
-  for (std::size_t at = 0; at < secret.size(); ++at)
-    difference = difference | static_cast<unsigned char>(secret[at] ^ (at < guess.size() ? guess[at] : 0));
-  return difference == 0;
-}
 
 bool is_among_secrets(std::string_view guess, const std::vector<std::string>& secrets) {
   return std::ranges::count_if(secrets, [&](const std::string& secret) { return equals_secret(guess, secret); }) > 0;
@@ -43,18 +36,35 @@ std::string_view without_port(std::string_view authority) {
 
 // The form posts to the page's own address, so the link that was followed survives signing in.
 Response sign_in_page(std::string_view notice) {
-  constexpr std::string_view page =
-      R"(<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">)"
-      R"(<meta name="color-scheme" content="light dark"><title>Sign in to Skewscope</title>)"
-      R"(<main style="font:16px system-ui;max-width:22em;margin:20vh auto;padding:1em"><h1>Skewscope</h1><p>{}</p>)"
-      R"(<form method="post"><label>Token <input name="token" type="password" required autofocus></label> )"
-      R"(<button>Sign in</button></form></main></html>)";
   return {401,
           "text/html; charset=utf-8",
-          fmt::format(page, notice),
+          boost::replace_first_copy(std::string(web_file("sign_in.html")), "{{notice}}", notice),
           {{"Content-Security-Policy",
-            "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'"},
+            "default-src 'none'; style-src 'self'; img-src 'self' data:; font-src data:; form-action 'self'; "
+            "frame-ancestors 'none'"},
            {"WWW-Authenticate", "Bearer"}}};
+}
+
+// They are the same in every copy of Skewscope.
+bool is_needed_to_sign_in(const Request& request) {
+  return request.method == "GET" && request.segments.size() == 1 &&
+         (request.segments[0] == "app.css" || request.segments[0] == "icon.svg");
+}
+
+// Assistants post every message, but their tools only read. And a reader may sign out.
+bool is_open_to_readers(const Request& request) {
+  using Path = std::vector<std::string>;
+  return request.method == "GET" || request.segments == Path{"mcp"} || request.segments == Path{"api", "v1", "session"};
+}
+
+// There are several when services at two paths of one host have each set theirs.
+std::vector<std::string_view> session_secrets_of(const Request& request) {
+  std::vector<std::string_view> secrets;
+  for (const std::string_view cookie : split_at(request.header("cookie"), ';')) {
+    const auto [name, secret] = split_once(cookie.substr(cookie.starts_with(' ') ? 1 : 0), '=');
+    if (name == session_cookie) secrets.push_back(secret);
+  }
+  return secrets;
 }
 
 std::string_view bearer_token_of(const Request& request) {
@@ -78,22 +88,13 @@ void add_tokens_from(const char* variable, std::vector<std::string>& tokens) {
 
 }  // namespace
 
-std::string random_id() {
-  std::array<std::uint8_t, 16> bytes{};
-  if (getentropy(bytes.data(), bytes.size()) != 0) throw std::system_error(errno, std::generic_category());
-  return fmt::format("{:02x}", fmt::join(bytes, ""));
-}
-
 void add_tokens_from_environment(AccessSettings& settings) {
   add_tokens_from("SKEWSCOPE_READ_TOKENS", settings.read_tokens);
   add_tokens_from("SKEWSCOPE_WRITE_TOKENS", settings.write_tokens);
 }
 
 Access::Access(AccessSettings settings, const std::string& listen_host, std::string_view public_url)
-    : settings_(std::move(settings)),
-      public_origin_(origin_of(public_url)),
-      read_session_(random_id()),
-      write_session_(random_id()) {
+    : settings_(std::move(settings)), public_origin_(origin_of(public_url)) {
   if (!is_loopback_address(listen_host) && !settings_.has_tokens() && !settings_.trust_proxy) {
     throw Error(ErrorKind::usage, fmt::format("will not listen on {} without tokens", listen_host),
                 "Set SKEWSCOPE_WRITE_TOKENS and SKEWSCOPE_READ_TOKENS, or access.trust_proxy in the settings file if "
@@ -130,42 +131,61 @@ bool Access::is_cross_site(const Request& request) const {
          !boost::iequals(authority_of(origin), request.header("host"));
 }
 
-Access::Right Access::right_of_token(std::string_view token) const {
+Right Access::right_of_token(std::string_view token) const {
   const bool reads = is_among_secrets(token, settings_.read_tokens);
   if (is_among_secrets(token, settings_.write_tokens)) return Right::write;
   return reads ? Right::read : Right::none;
 }
 
-Access::Right Access::right_of(const Request& request) const {
+Right Access::right_of(const Request& request) {
   if (!settings_.has_tokens()) return Right::write;
   if (const std::string_view token = bearer_token_of(request); !token.empty()) return right_of_token(token);
-  for (const std::string_view cookie : split_at(request.header("cookie"), ';')) {
-    const auto [name, session] = split_once(cookie.substr(cookie.starts_with(' ') ? 1 : 0), '=');
-    if (name != session_cookie) continue;
-    if (equals_secret(session, write_session_)) return Right::write;
-    if (equals_secret(session, read_session_)) return Right::read;
+  for (const std::string_view secret : session_secrets_of(request)) {
+    if (const Right right = sessions_.right_of(secret); right != Right::none) return right;
   }
   return Right::none;
 }
 
 // Never by the cookie, and never more than reading without a token: a listed site is not the user.
-Access::Right Access::right_of_listed_site(const Request& request) const {
+Right Access::right_of_listed_site(const Request& request) const {
   if (!settings_.has_tokens()) return Right::read;
   return right_of_token(bearer_token_of(request));
 }
 
-Response Access::sign_in(const Request& request) const {
+Response Access::sign_in(const Request& request) {
   const Parameters form = parse_parameters(request.body);
   const auto token = form.find("token");
   const Right right = token == form.end() ? Right::none : right_of_token(token->second);
   if (right == Right::none) return sign_in_page("That token is not known here.");
-  const std::string cookie = fmt::format("{}={}; HttpOnly; SameSite=Lax{}", session_cookie,
-                                         right == Right::write ? write_session_ : read_session_,
+  end_session_of(request);
+  const std::string cookie = fmt::format("{}={}; HttpOnly; SameSite=Lax{}", session_cookie, sessions_.open(right),
                                          public_origin_.starts_with("https:") ? "; Secure" : "");
   return {.status = 303, .headers = {{"Location", "./"}, {"Set-Cookie", cookie}}};
 }
 
-Exchange Access::begin(Request request, const Router& router) const {
+void Access::end_session_of(const Request& request) {
+  for (const std::string_view secret : session_secrets_of(request)) sessions_.end(secret);
+}
+
+void Access::add_session_routes(Router& router) {
+  router.get("/api/v1/session", [this](const Request& request) {
+    const Right right = is_cross_site(request) ? right_of_listed_site(request) : right_of(request);
+    return json_object_response([&](JsonWriter& json) {
+      json.field("canWrite", right == Right::write);
+      json.field("signedIn", settings_.has_tokens() && bearer_token_of(request).empty());
+    });
+  });
+  router.add("DELETE", "/api/v1/session", [this](const Request& request) {
+    if (!is_cross_site(request)) end_session_of(request);
+    return Response{.status = 204};
+  });
+  router.add("DELETE", "/api/v1/sessions", [this](const Request&) {
+    sessions_.end_all();
+    return Response{.status = 204};
+  });
+}
+
+Exchange Access::begin(Request request, const Router& router) {
   if (!is_own_host(request.header("host"))) {
     return Exchange::reply(
         error_response(403, "this service does not answer to that host name. Behind a proxy, set server.public_url"));
@@ -179,7 +199,9 @@ Exchange Access::begin(Request request, const Router& router) const {
   }
   if (settings_.has_tokens() && request.segments.empty() && request.method == "POST")
     return buffered_exchange(std::move(request), [this](const Request& form) { return sign_in(form); });
-  const Right right = right_of(request);
+  if (settings_.has_tokens() && request.segments.empty() && request.query_parameters.contains("sign-in"))
+    return Exchange::reply(sign_in_page("Enter the token to use from now on."));
+  const Right right = is_needed_to_sign_in(request) ? Right::read : right_of(request);
   return begin_with(right, std::move(request), router);
 }
 
@@ -206,9 +228,7 @@ Exchange Access::begin_with(Right right, Request request, const Router& router) 
     response.headers.emplace_back("WWW-Authenticate", "Bearer");
     return Exchange::reply(std::move(response));
   }
-  // Assistants post every message, but their tools only read.
-  const bool only_reads = request.method == "GET" || request.segments == std::vector<std::string>{"mcp"};
-  if (right == Right::read && !only_reads)
+  if (right == Right::read && !is_open_to_readers(request))
     return Exchange::reply(error_response(403, "this request needs a write token"));
   return router.begin(std::move(request));
 }

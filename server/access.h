@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/http/router.h"
+#include "server/sessions.h"
 
 namespace skewscope {
 
@@ -23,28 +24,25 @@ class Access {
   Access(AccessSettings settings, const std::string& listen_host, std::string_view public_url);
 
   // Passes the request to the router, or refuses it.
-  Exchange begin(Request request, const Router& router) const;
+  Exchange begin(Request request, const Router& router);
+
+  // What the sender may do, and signing out.
+  void add_session_routes(Router& router);
 
  private:
-  enum class Right : std::uint8_t { none, read, write };
-
   bool is_own_host(std::string_view host_header) const;
   bool is_cross_site(const Request& request) const;
   Right right_of_token(std::string_view token) const;
-  Right right_of(const Request& request) const;
+  Right right_of(const Request& request);
   Right right_of_listed_site(const Request& request) const;
   Exchange begin_for_listed_site(Request request, const Router& router) const;
   static Exchange begin_with(Right right, Request request, const Router& router);
-  Response sign_in(const Request& request) const;
+  Response sign_in(const Request& request);
+  void end_session_of(const Request& request);
 
   AccessSettings settings_;
   std::string public_origin_;
-  // A cookie holds one of these and never a token. They are new at each start.
-  std::string read_session_;
-  std::string write_session_;
+  Sessions sessions_;
 };
-
-// 32 hexadecimal digits that nobody can guess.
-std::string random_id();
 
 }  // namespace skewscope

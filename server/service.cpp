@@ -85,6 +85,7 @@ struct Service::Parts {
     add_census_routes(router, library, alerts);
     add_application_routes(router, library);
     add_spark_routes(run_routes);
+    access.add_session_routes(router);
     add_openapi_route(router);
     add_web_routes(router, run_routes);
     add_metrics_routes(router, database, watches);

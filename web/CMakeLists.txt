@@ -12,7 +12,7 @@ endfunction()
 
 npm_packages(packages)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*)
-set(bundle index.html app.js app.css icon.svg report.html)
+set(bundle index.html sign_in.html app.js app.css icon.svg report.html)
 list(TRANSFORM bundle PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 add_custom_command(OUTPUT ${bundle} COMMAND ${NODE} bundle.js ${CMAKE_CURRENT_BINARY_DIR}
                    DEPENDS ${packages} ${sources} bundle.js tsconfig.json

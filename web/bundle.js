@@ -21,7 +21,7 @@ await build({
   logLevel: "warning",
   logOverride: { "import-is-undefined": "error" },
 });
-for (const name of ["index.html", "icon.svg"]) await copyFile(join("src", name), join(folder, name));
+for (const name of ["index.html", "sign_in.html", "icon.svg"]) await copyFile(join("src", name), join(folder, name));
 
 // Inside a script element, a comment's opening changes how HTML finds its end. Strings and patterns both take the escape.
 const script = (await read("report.js")).replaceAll("<!--", String.raw`<!\x2d-`);

@@ -1,12 +1,25 @@
 // Prints the OpenAPI document. The build embeds it in the executable.
 import { alertOperations, historyOperations } from "./history";
 import { dashboardOperations, runOperations } from "./runs";
-import { json, named, namedSchemas, object, oneOf, text, whole, type Fields, type Operation } from "./schema";
+import {
+  flag,
+  json,
+  named,
+  namedSchemas,
+  object,
+  oneOf,
+  text,
+  told,
+  whole,
+  type Fields,
+  type Operation,
+} from "./schema";
 import { sparkOperations } from "./spark";
 
 declare const VERSION: string;
 
 const anyObject = json({ type: "object" });
+const session = named("Session", { canWrite: flag, signedIn: told(flag, "By a cookie, so it can sign out") });
 const underApi = (operations: Operation[]) =>
   operations.flatMap((operation) => {
     const at = (path: string, suffix = "") => ({ ...operation, path: `/api/v1${path}`, id: operation.id + suffix });
@@ -23,12 +36,22 @@ const groups: [name: string, description: string, operations: Operation[]][] = [
   ["Spark", "As in Spark's History Server. Without an attempt, the latest is meant", underApi(sparkOperations)],
   [
     "Service",
-    "Monitoring and assistants",
+    "Monitoring, sessions and assistants",
     [
       { path: "/api/v1/openapi.json", id: "getOpenApi", summary: "This document", reply: anyObject },
+      { path: "/api/v1/session", id: "getSession", summary: "What the sender may do", reply: json(session) },
+      { method: "delete", path: "/api/v1/session", id: "signOut", summary: "End this browser's session", status: 204 },
+      { method: "delete", path: "/api/v1/sessions", id: "signAllOut", summary: "End every session", status: 204 },
       { path: "/metrics", id: "getMetrics", summary: "Metrics for Prometheus", reply: { "text/plain": text } },
       { path: "/healthz", id: "getHealth", summary: "Health", reply: json(object({ status: oneOf("ok") })) },
-      { method: "post", path: "/mcp", id: "callMcp", summary: "An MCP message", body: anyObject, reply: anyObject },
+      {
+        method: "post",
+        path: "/mcp",
+        id: "callMcp",
+        summary: "An MCP message. Its own errors are JSON-RPC's",
+        body: anyObject,
+        reply: anyObject,
+      },
     ],
   ],
 ];

@@ -92,21 +92,3 @@ test("the pages work behind a path prefix", async ({ page, service }) => {
     proxy.close();
   }
 });
-
-test.describe("with tokens", () => {
-  const token = "a-token-for-reading-only";
-  test.use({ serviceOptions: { env: { SKEWSCOPE_READ_TOKENS: token } } });
-
-  test("a shared link survives signing in, and an ended session offers to", async ({ page, service, problems }) => {
-    await page.goto(`${service.url}#/upload`);
-    await page.getByLabel("Token").fill(token);
-    await page.getByRole("button", { name: "Sign in" }).click();
-    await expect(page.getByText("Nothing has been imported yet")).toBeVisible();
-
-    await page.context().clearCookies();
-    await page.getByRole("link", { name: "Rules" }).click();
-    await page.getByRole("button", { name: "Sign in" }).click();
-    await expect(page.getByLabel("Token")).toBeVisible();
-    expect(problems.splice(0).filter((problem) => !problem.includes("401"))).toEqual([]);
-  });
-});

@@ -132,6 +132,7 @@ async function walkService(walker, after) {
     const reply = await walker.callWithEachChoice(id, inPipeline ? { pipeline } : values);
     assert.notEqual(reply.items?.length, 0, `${id} had nothing to check`);
   }
+  for (const id of ["signOut", "signAllOut"]) await walker.call(id);
   await walker.call("deleteCensus", { pipeline });
   await walker.call("getReport", { id: "nobody" }, { status: 404 });
   await walker.call("listRuns", { limit: "many" }, { status: 400 });

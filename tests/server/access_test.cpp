@@ -63,7 +63,9 @@ TEST_CASE("a listed site may read, and write only with a token that it sends its
 }
 
 TEST_CASE("any other address needs tokens, or a proxy that checks") {
-  const auto access_on = [](const char* host, const AccessSettings& settings) { return Access(settings, host, ""); };
+  const auto access_on = [](const char* host, const AccessSettings& settings) {
+    const Access access(settings, host, "");
+  };
   CHECK_THROWS_WITH_AS(access_on("0.0.0.0", {}), "will not listen on 0.0.0.0 without tokens", Error);
   CHECK_THROWS_AS(access_on("::", {}), Error);
   CHECK_THROWS_WITH(access_on("0.0.0.0", {.write_tokens = {"short"}}), "a token is shorter than 16 characters");
@@ -79,9 +81,10 @@ TEST_CASE("with tokens, every route needs one, and every writing route a write t
   REQUIRE(service.service().router().routes().size() > 10);
   for (const Route& route : service.service().router().routes()) {
     CAPTURE(route.pattern);
-    CHECK(service.request(route.method, route.pattern).status == 401);
+    const bool styles_sign_in = route.pattern == "/app.css" || route.pattern == "/icon.svg";
+    CHECK(service.request(route.method, route.pattern).status == (styles_sign_in ? 200 : 401));
     CHECK((reader.request(route.method, route.pattern).status == 403) ==
-          (route.method != "GET" && route.pattern != "/mcp"));
+          (route.method != "GET" && route.pattern != "/mcp" && route.pattern != "/api/v1/session"));
     const int status = writer.request(route.method, route.pattern).status;
     CHECK((status != 401 && status != 403));
   }
@@ -92,7 +95,7 @@ TEST_CASE("with tokens, every route needs one, and every writing route a write t
 
 TEST_CASE("a browser signs in for a cookie that holds no token") {
   const TestService service(std::string(with_tokens) + "[server]\npublic_url = 'https://tools.example'");
-  CHECK(contains(service.get("/").body, "<form method=\"post\">"));
+  CHECK(contains(service.get("/").body, "method=\"post\""));
   CHECK_FALSE(service.request("POST", "/", "token=wrong").headers.contains("set-cookie"));
 
   const auto signed_in = [&](const std::string& token) {
@@ -108,6 +111,40 @@ TEST_CASE("a browser signs in for a cookie that holds no token") {
   CHECK(writer.request("POST", "imports", "x").status == 202);
   CHECK(writer.with("Origin: https://other.example").request("POST", "imports", "x").status == 403);
   CHECK(service.with("Cookie: skewscope_session=").get("runs").status == 401);
+}
+
+TEST_CASE("each sign-in is a session of its own, which can be ended") {
+  const TestService service(with_tokens);
+  const auto signed_in = [&](const Client& browser, const std::string& token) {
+    const std::string cookie = browser.request("POST", "/", "token=" + token).headers.at("set-cookie");
+    return service.with("Cookie: " + cookie.substr(0, cookie.find(';')));
+  };
+  const Client first = signed_in(service, "reader-0123456789");
+  const Client second = signed_in(service, "reader-0123456789");
+  const Client third = signed_in(service, "reader-0123456789");
+  CHECK(first.get("session").body == R"({"canWrite":false,"signedIn":true})");
+  CHECK(first.request("DELETE", "sessions").status == 403);
+  CHECK(first.request("DELETE", "session").status == 204);
+  CHECK(first.get("runs").status == 401);
+  CHECK(second.get("runs").status == 200);
+
+  const Client promoted = signed_in(second, "writer-0123456789");
+  CHECK(second.get("runs").status == 401);
+  CHECK(promoted.request("DELETE", "sessions").status == 204);
+  CHECK(promoted.get("runs").status == 401);
+  CHECK(third.get("runs").status == 401);
+}
+
+TEST_CASE("past the limit of sessions, the least recently used of the same right ends") {
+  Sessions sessions;
+  const std::string writer = sessions.open(Right::write);
+  const std::string used = sessions.open(Right::read);
+  const std::string idle = sessions.open(Right::read);
+  CHECK(sessions.right_of(used) == Right::read);
+  for (std::size_t count = 1; count < Sessions::max_sessions; ++count) sessions.open(Right::read);
+  CHECK(sessions.right_of(idle) == Right::none);
+  CHECK(sessions.right_of(used) == Right::read);
+  CHECK(sessions.right_of(writer) == Right::write);
 }
 
 }  // namespace skewscope::test

@@ -1,5 +1,6 @@
 // The interface as the service serves it.
 import { render } from "preact";
+import { SessionMenu } from "./components/session_menu";
 import { Shell } from "./components/shell";
 import { serviceSource } from "./data/service";
 import { SourceContext } from "./data/source";
@@ -32,7 +33,7 @@ function Page() {
 
 render(
   <SourceContext.Provider value={serviceSource}>
-    <Shell sections={sections}>
+    <Shell sections={sections} menu={<SessionMenu />}>
       <Page />
     </Shell>
     <DropAnywhere />

@@ -2,16 +2,19 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { asError } from "../data/load";
+import { needsWriteToken, useCanWrite } from "../data/session";
 import { capitalised } from "../format";
 
 interface ActionProps {
   act: () => Promise<unknown>;
   onDone: () => void;
   danger?: boolean;
+  forReaders?: boolean;
   children: ComponentChildren;
 }
 
-export function Action({ act, onDone, danger, children }: ActionProps) {
+export function Action({ act, onDone, danger, forReaders, children }: ActionProps) {
+  const allowed = useCanWrite() || forReaders;
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<Error | null>(null);
   const perform = async () => {
@@ -23,7 +26,13 @@ export function Action({ act, onDone, danger, children }: ActionProps) {
   };
   return (
     <>
-      <button class={danger ? "danger" : undefined} aria-busy={busy} onClick={() => void perform()}>
+      <button
+        class={danger ? "danger" : undefined}
+        aria-busy={busy}
+        disabled={!allowed}
+        title={allowed ? undefined : needsWriteToken}
+        onClick={() => void perform()}
+      >
         {children}
       </button>
       {error && (

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useCanWrite } from "../data/session";
 import { useSource } from "../data/source";
 import type { RunSummary } from "../data/views";
 import { Action } from "./action";
@@ -9,7 +10,7 @@ export function DeleteRun({ run, onDeleted }: { run: RunSummary; onDeleted: () =
   const dialog = useRef<HTMLDialogElement>(null);
   const [asking, setAsking] = useState(false);
   useLayoutEffect(() => dialog.current?.showModal(), [asking]);
-  if (!service) return null;
+  if (!useCanWrite() || !service) return null;
 
   const close = () => dialog.current?.close();
   return (

@@ -37,10 +37,11 @@ function Guard({ page, children }: { page: string; children: ComponentChildren }
 
 interface ShellProps {
   sections: Record<string, string>;
+  menu?: ComponentChildren;
   children: ComponentChildren;
 }
 
-export function Shell({ sections, children }: ShellProps) {
+export function Shell({ sections, menu, children }: ShellProps) {
   const { segments } = useRoute();
   const main = useRef<HTMLElement>(null);
   const page = link(segments);
@@ -68,6 +69,7 @@ export function Shell({ sections, children }: ShellProps) {
             </a>
           ))}
         </nav>
+        {menu}
         <ThemeButton />
       </header>
       <main ref={main} tabIndex={-1}>

@@ -1,6 +1,8 @@
 // The two ways in: dropping anywhere on any page, and choosing files or a folder.
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../components/icon";
+import { ChangeToken } from "../components/session_menu";
+import { useCanWrite } from "../data/session";
 import { chosenFiles, droppedFiles } from "./parcels";
 import { upload } from "./uploads";
 
@@ -51,6 +53,15 @@ function Chooser({ label, folder }: { label: string; folder?: boolean }) {
 }
 
 export function DropZone() {
+  if (!useCanWrite()) {
+    return (
+      <section class="drop-zone" aria-label="Upload">
+        <Icon name="upload" />
+        <h2>Uploading needs a write token</h2>
+        <ChangeToken label="Use a write token" />
+      </section>
+    );
+  }
   return (
     <section class="drop-zone" aria-label="Upload">
       <Icon name="upload" />
