@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/diagnosis/measure/user_code.h"
+#include "analyzer/diagnosis/measure/repeats.h"
 #include "analyzer/diagnosis/plan/operation.h"
 #include "analyzer/model/parallel.h"
 #include "analyzer/stats/percentiles.h"
@@ -107,6 +108,11 @@ double Run::peak_slots() const {
 const TimeAccount& Run::account() const {
   std::call_once(account_measured_, [this] { account_ = measure_time(*this); });
   return account_;
+}
+
+const std::vector<Repeat>& Run::repeats() const {
+  std::call_once(repeats_found_, [this] { repeats_ = std::make_shared<std::vector<Repeat>>(find_repeats(*this)); });
+  return *repeats_;
 }
 
 void Run::measure_busy_time() {

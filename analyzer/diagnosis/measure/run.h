@@ -19,6 +19,8 @@
 
 namespace skewscope {
 
+struct Repeat;
+
 // A stage that ran tasks.
 struct RunStage {
   std::span<const StageAttempt> attempts;
@@ -84,6 +86,8 @@ class Run {
   // Measured by whichever thread asks first.
   const TimeAccount& account() const;
   const StageTime& time_of(const RunStage& stage) const { return account().of_stage(stage.id()); }
+  // Likewise, since several rules need them. See repeats.h.
+  const std::vector<Repeat>& repeats() const;
 
   void set_cause(const RunStage& stage, Cause cause, bool died_of_skew);
 
@@ -102,6 +106,8 @@ class Run {
   double busy_ms_ = 0;
   mutable std::once_flag account_measured_;
   mutable TimeAccount account_;
+  mutable std::once_flag repeats_found_;
+  mutable std::shared_ptr<const std::vector<Repeat>> repeats_;
 };
 
 }  // namespace skewscope
