@@ -15,7 +15,8 @@ std::string select_runs(std::string_view clauses) {
       "end_ms, stored_ms, outcome, verdict, cause, severity, recoverable_ms, pipeline, tasks, core_ms, skew_ms, "
       "skew_core_ms, "
       "(SELECT abandoned FROM live_runs WHERE run_id = runs.run_id), {}, {}, "
-      "(SELECT severity FROM findings WHERE run_id = runs.run_id AND severity > 0 ORDER BY rowid LIMIT 1) FROM runs {}",
+      "(SELECT severity FROM findings WHERE run_id = runs.run_id AND severity > 0 ORDER BY rowid DESC LIMIT 1) FROM "
+      "runs {}",
       run_state_sql, verdict_rule_sql, clauses);
 }
 

@@ -55,9 +55,9 @@ constexpr std::string_view run_state_sql =
     "coalesce((SELECT iif(abandoned, 4, iif(revision > 1 OR stored_ms - end_ms < 30 * 86400000, 3, NULL))"
     " FROM live_runs WHERE run_id = runs.run_id), outcome)";
 
-// Findings are stored in the report's order, and a note is never the verdict.
+// A report's first finding is stored last, and a note is never the verdict.
 constexpr std::string_view verdict_rule_sql =
-    "(SELECT rule FROM findings WHERE run_id = runs.run_id AND severity > 0 ORDER BY rowid LIMIT 1)";
+    "(SELECT rule FROM findings WHERE run_id = runs.run_id AND severity > 0 ORDER BY rowid DESC LIMIT 1)";
 
 constexpr auto run_sort_fields = std::to_array<SortField>({
     {"startTimeEpoch", "start_ms"},

@@ -22,7 +22,7 @@ std::string standing_finding_text(std::span<const Outline> runs) {
   const auto count =
       std::ranges::find_if(newest_first, [&](const Outline& run) { return !has_same_finding(run, first); }) -
       newest_first.begin();
-  if (count == 1) return "In the latest run: " + first.title;
+  if (count == 1) return first.title;
   return fmt::format("The last {} runs all have the same trouble. In the latest: {}", count, first.title);
 }
 

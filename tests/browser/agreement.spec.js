@@ -1,6 +1,6 @@
 // What one page says of a run or a pipeline, the others say too.
 import { join } from "node:path";
-import { labelled } from "../support/programs.mjs";
+import { fixture, labelled } from "../support/programs.mjs";
 import { rerunOf, writeLog } from "./support/logs.js";
 import { dataRows, expect, region, test } from "./support/test.js";
 
@@ -53,6 +53,8 @@ test.describe("west of Greenwich", () => {
 test("runs are filtered by any rule, and found by what their row shows", async ({ page, service }) => {
   const { id } = await service.importLog(labelled("null-key"));
   for (const name of ["even-join", "slow-executor", "executor-lost"]) await service.importLog(labelled(name));
+  // Its verdict is of one finding, and its only cause of another.
+  await service.importLog(fixture("recorded/tiny-tasks.zstd"));
   await page.goto(service.url);
   const names = page.locator(".run-name a");
   const { items: runs } = await (await fetch(`${service.url}api/v1/runs`)).json();
