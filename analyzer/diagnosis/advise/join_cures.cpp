@@ -3,6 +3,7 @@
 
 #include "analyzer/diagnosis/advise/cure.h"
 #include "analyzer/diagnosis/advise/rewritten_tasks.h"
+#include "analyzer/diagnosis/plan/lineage.h"
 
 namespace skewscope {
 namespace {
@@ -65,7 +66,11 @@ std::optional<Cure> salt(const SkewCase& skew) {
 }
 
 std::optional<Cure> distinct_keys(const SkewCase& skew) {
-  if (!can_rewrite(skew) || !is_lookup_side(skew) || skew.site.join->condition) return std::nullopt;
+  if (!can_rewrite(skew) || !is_lookup_side(skew)) return std::nullopt;
+  // The columns of a further condition must be kept too, and the log does not show how many values they have.
+  const Expr& condition = skew.site.join->condition;
+  const auto is_left = [&](const Expr& column) { return provides(skew.plan(), skew.site.other_input, *column); };
+  if (condition && !std::ranges::all_of(columns_in(condition), is_left)) return Cure{CureKind::distinct_keys};
   return Cure{.kind = CureKind::distinct_keys, .saving_ms = skew.forecast.saving_ms(dropped_by_mappers(skew))};
 }
 

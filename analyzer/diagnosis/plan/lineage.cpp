@@ -12,10 +12,10 @@ namespace skewscope {
 namespace {
 
 // By its name too, since a literal can look like a reference. The name may be in the case in which the job wrote it.
-bool mentions_column(const PlanNode& node, const Expression& column) {
-  const std::size_t hash = find_id(node.text, column.id);
+bool mentions_column(std::string_view text, const Expression& column) {
+  const std::size_t hash = find_id(text, column.id);
   if (hash == std::string::npos || hash < column.name.size()) return false;
-  const std::string_view name = std::string_view(node.text).substr(hash - column.name.size(), column.name.size());
+  const std::string_view name = text.substr(hash - column.name.size(), column.name.size());
   return name == column.name || lower_case(name) == lower_case(column.name);
 }
 
@@ -36,7 +36,7 @@ struct Definition {
 
 // A reused exchange has ids of its own, in the order of the original's.
 Expr original_of_reused(const PlanIndex& plan, NodeId reused, const Expression& column) {
-  const std::vector<Reference> own = first_list_in(plan[reused].text).references;
+  const std::vector<Reference> own = first_list_in(plan.list_text(reused)).references;
   const Outputs originals = outputs_of(plan, plan.input(reused));
   const auto position = static_cast<std::size_t>(std::ranges::find(own, column.id, &Reference::id) - own.begin());
   if (position >= std::min(own.size(), originals.items.size())) return nullptr;
@@ -44,7 +44,7 @@ Expr original_of_reused(const PlanIndex& plan, NodeId reused, const Expression& 
 }
 
 Expr defined_by(const PlanIndex& plan, NodeId node, const Expression& column) {
-  const std::string_view text = plan[node].text;
+  const std::string_view text = plan.list_text(node);
   const NodeKind kind = plan.kind(node);
   if (kind == NodeKind::reused_exchange) return original_of_reused(plan, node, column);
   // "BatchEvalPython [clean(url#13)#45], [pythonUDF0#96]"
@@ -69,7 +69,7 @@ void visit_mentions(const PlanIndex& plan, NodeId top, const Expression& column,
   for (NodeId node = top; node != no_node && plan.is_under(node, top); ++node) {
     const NodeKind kind = plan.kind(node);
     const bool is_candidate = kind != NodeKind::subquery && kind != NodeKind::plumbing;
-    if (is_candidate && mentions_column(plan[node], column) && !goes_on(node)) return;
+    if (is_candidate && mentions_column(plan.list_text(node), column) && !goes_on(node)) return;
     if (kind == NodeKind::subquery || kind == NodeKind::reused_exchange) node = plan.end_of(node) - 1;
   }
 }
@@ -168,10 +168,10 @@ class Tracer {
   int nodes_left_ = 1000;
 };
 
-Outputs listed_outputs(const PlanNode& node) {
-  const ReferenceList list = first_list_in(node.text);
+Outputs listed_outputs(std::string_view text) {
+  const ReferenceList list = first_list_in(text);
   Outputs outputs{.is_whole = list.is_whole};
-  for (const Reference& reference : list.references) outputs.items.push_back({column_expression(node.text, reference)});
+  for (const Reference& reference : list.references) outputs.items.push_back({column_expression(text, reference)});
   return outputs;
 }
 
@@ -193,7 +193,7 @@ Outputs outputs_within(const PlanIndex& plan, NodeId node, int depth_left) {
   if (node == no_node || depth_left == 0) return {};
   const NodeKind kind = plan.kind(node);
   if (kind == NodeKind::project) return read_projection(plan, node);
-  if (kind == NodeKind::scan || kind == NodeKind::reused_exchange) return listed_outputs(plan[node]);
+  if (kind == NodeKind::scan || kind == NodeKind::reused_exchange) return listed_outputs(plan.list_text(node));
   Outputs outputs;
   if (kind == NodeKind::aggregate) {
     for (const Expr& key : read_grouping(plan, node).keys.values()) {
@@ -224,7 +224,7 @@ bool depends_on_row_order(std::string_view text) {
 bool is_repeatable_step(const PlanIndex& plan, NodeId node) {
   using enum NodeKind;
   const NodeKind kind = plan.kind(node);
-  const std::string_view text = plan[node].text;
+  const std::string_view text = plan.list_text(node);
   if (kind == scan && plan.input(node) == no_node) {
     const Table table = parse_scan(plan[node]);
     const bool is_constant = contains(plan[node].name, "Range") || contains(plan[node].name, "Local");
@@ -320,7 +320,7 @@ bool is_repeatable(const PlanIndex& plan, NodeId node) {
   bool is_cut = false;
   for (NodeId at = node; at < plan.end_of(node); ++at) {
     if (!is_repeatable_step(plan, at)) return false;
-    is_cut |= plan.kind(at) != NodeKind::scan && contains(plan[at].text, " more field");
+    is_cut |= plan.kind(at) != NodeKind::scan && contains(plan.list_text(at), " more field");
   }
   // The query's long description has the whole lists, though not in a form that says whose they are.
   return !is_cut || !calls_volatile_function(plan.query().plan_text);

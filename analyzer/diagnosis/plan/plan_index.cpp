@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analyzer/diagnosis/plan/long_lists.h"
 #include "analyzer/diagnosis/plan/tables.h"
 #include "analyzer/model/text.h"
 
@@ -20,6 +21,22 @@ PlanIndex::PlanIndex(const Query& query, const Plan& plan) : query_(&query), pla
   for (const MetricKind& kind : plan.metric_kinds) meanings_.push_back(meaning_of(kind.name));
   for (NodeId node = 0; node < size(); ++node) place(node);
   for (NodeId node = size() - 1; node >= 0; --node) report_to_parent(node);
+  learn_columns();
+}
+
+void PlanIndex::learn_columns() {
+  std::optional<LongLists> lists;
+  for (NodeId node = 0; node < size(); ++node) {
+    const bool is_listed = kind(node) == NodeKind::scan || kind(node) == NodeKind::reused_exchange;
+    if (!is_listed && kind(node) != NodeKind::project && kind(node) != NodeKind::window) continue;
+    if (kind(node) != NodeKind::window && contains((*this)[node].text, " more field")) {
+      if (!lists) lists.emplace(query_->plan_text);
+      if (const auto whole = lists->whole_list_of((*this)[node], !is_listed); !whole.empty())
+        whole_lists_[node] = whole;
+    }
+    if (is_listed) names_.learn_list(list_text(node));
+    else names_.learn_aliases(list_text(node));
+  }
 }
 
 void PlanIndex::place(NodeId node) {
@@ -29,8 +46,6 @@ void PlanIndex::place(NodeId node) {
   own.end = node + 1;
   own.fragment = node;
   adaptive_ |= text.name == "AdaptiveSparkPlan";
-  if (own.kind == NodeKind::scan || own.kind == NodeKind::reused_exchange) names_.learn_list(text.text);
-  if (own.kind == NodeKind::project || own.kind == NodeKind::window) names_.learn_aliases(text.text);
   if (text.parent != no_node) {
     const NodeFacts& parent = facts(text.parent);
     own.is_copy =

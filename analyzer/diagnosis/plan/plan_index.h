@@ -26,6 +26,11 @@ class PlanIndex {
   const Query& query() const { return *query_; }
   bool is_final() const { return plan_ == &query_->plans.back(); }
   bool is_adaptive() const { return adaptive_; }
+  // The text in which the node lists its columns: its own, or the whole list where that one was cut.
+  std::string_view list_text(NodeId node) const {
+    const auto found = whole_lists_.find(node);
+    return found == whole_lists_.end() ? std::string_view((*this)[node].text) : found->second;
+  }
   const ColumnNames& names() const { return names_; }
 
   NodeId size() const { return plan_->size(); }
@@ -80,12 +85,14 @@ class PlanIndex {
   const NodeFacts& facts(NodeId node) const { return nodes_[static_cast<std::size_t>(node)]; }
   NodeFacts& facts(NodeId node) { return nodes_[static_cast<std::size_t>(node)]; }
   void place(NodeId node);
+  void learn_columns();
   void report_to_parent(NodeId node);
 
   const Query* query_;
   const Plan* plan_;
   bool adaptive_ = false;
   ColumnNames names_;
+  boost::unordered_flat_map<NodeId, std::string_view> whole_lists_;
   std::vector<SqlMetric> meanings_;  // by Plan::metric_kinds
   std::vector<NodeFacts> nodes_;
   boost::unordered_flat_map<std::int64_t, NodeId> owners_;  // by accumulator id

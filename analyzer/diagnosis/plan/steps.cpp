@@ -297,7 +297,7 @@ bool is_partial_aggregate(const PlanIndex& plan, NodeId node) {
 }
 
 Outputs read_projection(const PlanIndex& plan, NodeId node) {
-  std::string_view list = after(plan[node].text, "[");
+  std::string_view list = after(plan.list_text(node), "[");
   if (list.empty()) return {.is_whole = true};
   Outputs outputs = take_outputs(list, plan.names());
   // Comet prints the bare columns first, and their definitions in a second list.

@@ -33,18 +33,24 @@ bool is_divisible(const PlanIndex& plan, NodeId window, StackedCall& call) {
   const std::string_view type = type_of(*as_written(plan, plan.input(window), call.function->operands.front()));
   if (call.is_total()) return integer_rank(type) > 0 || is_decimal(type);
   call.sum_type = type_of_sum(type);
-  return name == "sum" && !call.sum_type.empty();
+  // A decimal's mean is rounded in ways that differ with its precision.
+  return name == "sum" ? !call.sum_type.empty() : integer_rank(type) > 0;
 }
 
-bool has_keys(const Keys& keys, const PlanIndex& plan, NodeId window, const WindowStep& step) {
-  const auto text_of = [&](const Key& key) { return as_written(plan, window, key.value)->text; };
-  return std::ranges::equal(keys.items, step.keys.items, {}, text_of, text_of);
+bool has_same_keys(const PlanIndex& plan, NodeId one, NodeId other) {
+  const auto texts_of = [&](NodeId window) {
+    std::vector<std::string_view> texts;
+    for (const Key& key : read_window(plan, window).keys.items)
+      texts.push_back(as_written(plan, window, key.value)->text);
+    return texts;
+  };
+  return texts_of(one) == texts_of(other);
 }
 
 bool add_window(const PlanIndex& plan, NodeId node, WindowStack& stack) {
   const WindowStep step = read_window(plan, node);
   if (stack.top == no_node) stack.keys = step.keys;
-  if (!step.is_whole || !has_keys(stack.keys, plan, node, step)) return false;
+  if (!step.is_whole) return false;
   for (const WindowCall& own : step.calls) {
     StackedCall call{own, step.order};
     if (!is_divisible(plan, node, call)) return false;
@@ -55,16 +61,21 @@ bool add_window(const PlanIndex& plan, NodeId node, WindowStack& stack) {
   return true;
 }
 
-// The next window that needs no other shuffle, if nothing between them changes the rows.
-NodeId next_window(const PlanIndex& plan, NodeId node) {
-  const auto is_users_alias = [&](const Output& output) {
-    return output.is_alias && !is_temporary(plan, node, *output.column);
-  };
-  for (node = plan[node].parent; node != no_node; node = plan[node].parent) {
+// The next window by the same keys, above or below, if nothing between them changes the rows. Spark shuffles again
+// for it where it has not seen that two computed keys are the same.
+NodeId next_window(const PlanIndex& plan, NodeId window, bool upwards) {
+  using enum NodeKind;
+  constexpr std::array passing = {project, plumbing, sort, shuffle_reader, exchange};
+  const auto step = [&](NodeId node) { return upwards ? plan[node].parent : plan.input(node); };
+  for (NodeId node = step(window); node != no_node; node = step(node)) {
     const NodeKind kind = plan.kind(node);
-    if (kind == NodeKind::window) return node;
-    if (kind == NodeKind::project && std::ranges::any_of(read_projection(plan, node).items, is_users_alias)) break;
-    if (kind != NodeKind::project && kind != NodeKind::plumbing && kind != NodeKind::sort) break;
+    if (kind == NodeKind::window) return has_same_keys(plan, window, node) ? node : no_node;
+    const auto is_users_alias = [&](const Output& output) {
+      return output.is_alias && !is_temporary(plan, node, *output.column);
+    };
+    if (std::ranges::count(passing, kind) == 0 ||
+        (kind == project && std::ranges::any_of(read_projection(plan, node).items, is_users_alias)))
+      break;
   }
   return no_node;
 }
@@ -91,7 +102,7 @@ bool add_derived_results(const PlanIndex& plan, WindowStack& stack) {
   std::ranges::stable_sort(stack.results, {}, [&](const WindowResult& result) {
     return std::ranges::find(outputs.items, result.column->id, [](const Output& output) { return output.column->id; });
   });
-  return unnamed.empty() || (outputs.is_whole && std::ranges::all_of(unnamed, is_in(plan[above].text)));
+  return unnamed.empty() || (outputs.is_whole && std::ranges::all_of(unnamed, is_in(plan.list_text(above))));
 }
 
 // All must sort first by the same column, and none may need another's result.
@@ -120,9 +131,11 @@ const SortKey& WindowStack::first_sort_key() const {
   return std::ranges::find_if_not(calls, &StackedCall::is_total)->order.front();
 }
 
-std::optional<WindowStack> read_divisible_windows(const PlanIndex& plan, NodeId lowest) {
+std::optional<WindowStack> read_divisible_windows(const PlanIndex& plan, NodeId window) {
+  NodeId lowest = window;
+  for (NodeId node = window; node != no_node; node = next_window(plan, node, false)) lowest = node;
   WindowStack stack{.input = plan.input(lowest)};
-  for (NodeId node = lowest; node != no_node; node = next_window(plan, node)) {
+  for (NodeId node = lowest; node != no_node; node = next_window(plan, node, true)) {
     if (!add_window(plan, node, stack)) return std::nullopt;
   }
   if (stack.input == no_node || stack.calls.empty() || !add_derived_results(plan, stack) || !share_ranges(plan, stack))

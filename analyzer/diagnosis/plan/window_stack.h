@@ -1,4 +1,4 @@
-// The windows that share one shuffle, read as one step, and whether they can be computed in parts.
+// The windows by one set of keys, read as one step, and whether they can be computed in parts.
 #pragma once
 
 #include <optional>
@@ -37,7 +37,7 @@ struct WindowStack {
 };
 
 // Nothing unless every call gives exactly the same values when it is computed in parts.
-std::optional<WindowStack> read_divisible_windows(const PlanIndex& plan, NodeId lowest);
+std::optional<WindowStack> read_divisible_windows(const PlanIndex& plan, NodeId window);
 
 // Whether values of this type can be cut into ranges of equal width, through a double that keeps their order.
 bool ranges_are_even(std::string_view type);

@@ -113,8 +113,11 @@ Fix join_fix(const SkewCase& skew, const Cure& cure) {
     case CureKind::distinct_keys:
       return {.title = fmt::format("Reduce {} to its distinct keys first", big),
               .explanation =
-                  "This join asks only whether a key exists there, and each map task can drop its repeats before the "
-                  "shuffle.",
+                  sentences({"This join asks only whether a match exists there, and each map task can drop its repeats "
+                             "before the shuffle.",
+                             site.join->condition && !cure.saving_ms
+                                 ? "That pays only if the columns of the further condition have few values for one key."
+                                 : ""}),
               .snippets = distinct_keys_code(target_of(skew), site.node)};
     case CureKind::salt:
       return {.title = fmt::format("Salt the hot keys {} ways", cure.pieces),

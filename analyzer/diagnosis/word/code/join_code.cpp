@@ -5,6 +5,7 @@
 #include "analyzer/diagnosis/plan/lineage.h"
 #include "analyzer/diagnosis/word/code/join_script.h"
 #include "analyzer/diagnosis/word/code/rewrites.h"
+#include "analyzer/model/text.h"
 
 namespace skewscope {
 namespace {
@@ -97,9 +98,20 @@ Snippets distinct_keys_code(const CodeTarget& target, NodeId join) {
   JoinScript code(target, join, Side::right);
   Script& script = code.script();
   const Frame left = code.other().rows();
-  if (code.has_keys_of_one_name()) {
-    Sqls columns = key_paths(target.plan, code.big().node(), code.step().keys(Side::right));
-    std::ranges::transform(columns, columns.begin(), sql_name);
+  if (code.has_keys_of_one_name() || code.step().condition) {
+    Exprs used = code.step().keys(Side::right).values();
+    for (const Expr& column : code.step().condition ? columns_in(code.step().condition) : Exprs()) {
+      if (!provides(target.plan, code.other().node(), *column)) used.push_back(column);
+    }
+    Sqls columns;
+    for (const Expr& value : used) {
+      for (const Expr& column : columns_in(as_written(target.plan, code.big().node(), value))) {
+        const auto sql = code.big().sql(column, {});
+        // DISTINCT cannot compare maps.
+        if (!sql || type_of(*column).empty() || contains(type_of(*column), "map<")) return {};
+        if (std::ranges::count(columns, *sql) == 0) columns.push_back(*sql);
+      }
+    }
     const Frame result = code.join(script.step("distinct_keys", code.big().rows().distinct(columns)), left);
     return std::move(code).finish(result);
   }

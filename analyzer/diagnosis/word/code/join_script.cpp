@@ -89,7 +89,7 @@ JoinScript::Shape JoinScript::find_shape() const {
   const std::vector<NodeId> above = path_to_projection(plan, node_);
   if (!step_.pairs_keys() || above.empty()) return Shape::both_sides;
   std::string later;
-  for (const NodeId node : above) later += plan[node].text + "\n";
+  for (const NodeId node : above) later.append(plan.list_text(node)).push_back('\n');
   const Outputs outputs =
       plan.kind(above.back()) == NodeKind::project ? read_projection(plan, above.back()) : Outputs();
   const Side kept = kept_side(step_.type);

@@ -10,7 +10,7 @@ namespace skewscope {
 
 Script::Script(const CodeTarget& target) : target_(target) {
   for (NodeId node = 0; node < plan().size(); ++node) {
-    const std::string text = lower_case(plan()[node].text);
+    const std::string text = lower_case(plan().list_text(node));
     while (contains(text, helper_prefix_)) helper_prefix_ += "x_";
   }
 }
@@ -56,7 +56,7 @@ Frame Script::step(const std::string& name, const Frame& frame) {
 
 Frame Script::without(const Frame& frame, const Dropped& dropped, const std::optional<Sqls>& kept) {
   Sqls all = dropped.qualified;
-  all.insert(all.end(), dropped.helpers.begin(), dropped.helpers.end());
+  std::ranges::transform(dropped.helpers, std::back_inserter(all), sql_name);
   if (target_.dialect.has_except) return frame.without(dropped, {fmt::format("* EXCEPT ({})", fmt::join(all, ", "))});
   lists_columns_ |= !all.empty();
   return frame.without(dropped, kept.value_or(Sqls()));

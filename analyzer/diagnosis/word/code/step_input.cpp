@@ -103,6 +103,17 @@ bool keeps_row_order(const PlanIndex& plan, NodeId node) {
   return node != no_node && plan.input(node) == no_node;
 }
 
+// Spark moves a constant column up to where it is used, so the job's DataFrame may have one that the plan's input
+// lacks.
+bool has_constants_above(const PlanIndex& plan, NodeId node) {
+  const auto is_constant = [](const Output& output) { return output.is_alias && !contains(output.definition, "#"); };
+  for (node = plan[node].parent; node != no_node; node = plan[node].parent) {
+    if (plan.kind(node) == NodeKind::project && std::ranges::any_of(read_projection(plan, node).items, is_constant))
+      return true;
+  }
+  return false;
+}
+
 // A scan gives the fields of _metadata as columns that its table does not have.
 bool is_file_metadata(const Expression& column) {
   return column.name.starts_with("_tmp_metadata") || column.name == "row_index" ||
@@ -126,6 +137,7 @@ StepInput::StepInput(Script& script, NodeId node, const InputUse& use) : script_
     rows_ = script.step(variable, *table);
     return;
   }
+  borrowed_.clear();
   rows_ = supplied(variable, use);
   if (use.is_salted && !keeps_row_order(plan, node)) salt_columns_ = steady_columns(use.keys);
   const bool salt_is_unsteady = use.is_salted && salt_columns_.empty() && !keeps_row_order(plan, node);
@@ -143,7 +155,7 @@ void StepInput::list_columns() {
   const PlanIndex& plan = script_->plan();
   const Outputs outputs = outputs_of(plan, node_);
   lists_all_ = outputs.is_whole;
-  Exprs behind_temporaries;
+  std::vector<std::pair<Expr, bool>> behind_temporaries;  // and whether a later step reads a field of it
   for (const Output& output : outputs.items) {
     if (!is_temporary(plan, node_, *output.column)) {
       columns_.push_back(output.column);
@@ -151,10 +163,14 @@ void StepInput::list_columns() {
     }
     const Expr written = as_written(plan, node_, output.column);
     lists_all_ &= written->kind != Expression::Kind::unknown || !written->operands.empty();
-    for (const Expr& column : columns_in(written)) behind_temporaries.push_back(column);
+    for (const Expr& column : columns_in(written))
+      behind_temporaries.emplace_back(column, !output.column->name.starts_with("_w"));
   }
-  for (const Expr& column : behind_temporaries) {
-    if (std::ranges::count(columns_, column->id, &Expression::id) == 0) columns_.push_back(column);
+  std::ranges::stable_sort(behind_temporaries, std::greater(), [](const auto& entry) { return entry.second; });
+  for (const auto& [column, is_read_later] : behind_temporaries) {
+    if (std::ranges::count(columns_, column->id, &Expression::id) > 0) continue;
+    columns_.push_back(column);
+    if (!is_read_later) borrowed_.emplace_back(column->name);
   }
 }
 
@@ -163,7 +179,7 @@ std::optional<Frame> StepInput::read_from_table(const InputUse& use) const {
   const SimplePath path = simple_path_from(plan, node_);
   // Other engines and sources filter inside the scan.
   if (path.end == no_node || !plan[path.end].text.starts_with("FileScan") || !path.knows_tests || columns_.empty() ||
-      !column_names() || script_->target().is_streaming)
+      !column_names() || script_->target().is_streaming || has_constants_above(plan, node_))
     return std::nullopt;
   const auto table = Frame::reading(parse_scan(plan[path.end]));
   const auto sql_at = [&](const Expr& read, std::string_view type) {
@@ -238,8 +254,11 @@ std::optional<std::string> StepInput::column_sql(const Expression& column, std::
     return other->id != column.id && lower_case(other->name) == lower_case(column.name);
   };
   // A literal such as 'gate#4' reads as a column that the step does not have.
-  const bool is_absent = lists_all_ && std::ranges::none_of(columns_, [&](const Expr& own) { return own->id == column.id && lower_case(own->name) == lower_case(column.name); });
-  if (is_absent || is_temporary(script_->plan(), node_, column) || std::ranges::any_of(columns_, is_namesake)) return std::nullopt;
+  const bool is_absent = lists_all_ && std::ranges::none_of(columns_, [&](const Expr& own) {
+                           return own->id == column.id && lower_case(own->name) == lower_case(column.name);
+                         });
+  if (is_absent || is_temporary(script_->plan(), node_, column) || std::ranges::any_of(columns_, is_namesake))
+    return std::nullopt;
   return alias.empty() ? sql_name(column.name) : fmt::format("{}.{}", alias, sql_name(column.name));
 }
 

@@ -31,6 +31,8 @@ class StepInput {
 
   // Those that the query uses. Nothing when the plan does not list them all, or two have one name.
   std::optional<std::vector<std::string>> column_names() const;
+  // Columns of the table that the code reads only to compute a window's key or value. The job may have renamed them.
+  const std::vector<std::string>& borrowed_columns() const { return borrowed_; }
   bool has_column(std::string_view name) const;
 
   // A whole number below `salts`, which a row keeps when its task is retried.
@@ -46,6 +48,7 @@ class StepInput {
   NodeId node_;
   Exprs columns_;  // under the user's names
   bool lists_all_ = false;
+  std::vector<std::string> borrowed_;
   Exprs salt_columns_;  // none when the rows always come in one order, so that their position serves
   Frame rows_;
 };

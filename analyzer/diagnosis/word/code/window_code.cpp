@@ -70,12 +70,7 @@ class WindowScript {
     const HotKeys offsets = offsets_of(ranged.where({hot.rows + " IS NOT NULL"}), hot, range);
     const Frame joined = ranged.join(offsets.frame.broadcast(), {JoinType::left, {}, offsets.matching(groups)});
     const Sqls results = with_results("l.*", [&](std::size_t at) { return combined(at, groups, hot); });
-    auto kept = input_.column_names();
-    if (kept) {
-      for (const WindowResult& result : windows_.results) kept->emplace_back(result.column->name);
-      std::ranges::transform(*kept, kept->begin(), sql_name);
-    }
-    return std::move(*this).finish(script_.without(script_.step("windowed", joined.select(results)), dropped, kept));
+    return std::move(*this).finish(joined.select(results), dropped);
   }
 
  private:
@@ -106,10 +101,11 @@ class WindowScript {
     return all;
   }
 
-  std::string function(const StackedCall& call, std::string_view alias) const {
+  std::string function(const StackedCall& call, std::string_view alias, std::string_view other_name = {}) const {
     if (call.is_ranking()) return fmt::format("{}()", call.name());
     const Exprs& operands = call.function->operands;
-    return fmt::format("{}({})", call.name(), operands.empty() ? "*" : sql(operands.front(), "value", alias));
+    return fmt::format("{}({})", other_name.empty() ? call.name() : other_name,
+                       operands.empty() ? "*" : sql(operands.front(), "value", alias));
   }
 
   Sqls hot_totals() const {
@@ -158,15 +154,21 @@ class WindowScript {
     for (std::size_t at = 0; at < windows_.calls.size(); ++at) {
       const StackedCall& call = windows_.calls[at];
       if (call.is_total()) continue;
-      std::string part = call.is_ranking() ? "count(*)" : function(call, {});
-      if (call.name() == "dense_rank")
-        part = fmt::format("count(DISTINCT struct({}))", fmt::join(order(call, {}, false), ", "));
-      parts.push_back(part + " AS " + numbered("part", at));
-      const bool is_extreme = call.name() == "min" || call.name() == "max";
-      columns.push_back(
-          fmt::format("{}({}) {} AS {}", is_extreme ? call.name() : "sum", numbered("part", at),
-                      over(hot.columns, earlier_first, "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"),
-                      numbered("before", at)));
+      const auto add_part = [&](const std::string& part, std::string_view name) {
+        const bool is_extreme = call.name() == "min" || call.name() == "max";
+        parts.push_back(part + " AS " + numbered(name, at));
+        columns.push_back(
+            fmt::format("{0}({1}) {2} AS {1}_before", is_extreme ? call.name() : "sum", numbered(name, at),
+                        over(hot.columns, earlier_first, "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING")));
+      };
+      if (call.name() == "dense_rank") {
+        add_part(fmt::format("count(DISTINCT struct({}))", fmt::join(order(call, {}, false), ", ")), "part");
+      } else if (call.name() == "avg") {
+        add_part(function(call, {}, "sum"), "part");
+        add_part(function(call, {}, "count"), "count");
+      } else {
+        add_part(call.is_ranking() ? "count(*)" : function(call, {}), "part");
+      }
     }
     offsets.frame = script_.step("offsets", hot_rows.group_by(groups, parts).select(columns));
     return offsets;
@@ -178,9 +180,14 @@ class WindowScript {
       return fmt::format("IF({} IS NULL, {} {}, {})", hot.rows, function(call, "l"), over(groups),
                          numbered("total", at));
     const bool by_rows = call.frame == WindowCall::Frame::running_rows && !call.is_ranking();
-    const std::string own =
-        function(call, "l") + " " + over(groups, order(call, "l", true), by_rows ? "ROWS UNBOUNDED PRECEDING" : "");
-    const std::string earlier = numbered("before", at);
+    const std::string window = " " + over(groups, order(call, "l", true), by_rows ? "ROWS UNBOUNDED PRECEDING" : "");
+    const std::string own = function(call, "l") + window;
+    const std::string earlier = numbered("part", at) + "_before";
+    if (call.name() == "avg") {
+      return fmt::format("(CAST(coalesce({}, 0) + coalesce({}, 0) AS DOUBLE) / nullif(coalesce({}_before, 0) + {}, 0))",
+                         earlier, function(call, "l", "sum") + window, numbered("count", at),
+                         function(call, "l", "count") + window);
+    }
     if (call.is_ranking()) return fmt::format("CAST(coalesce({}, 0) + {} AS INT)", earlier, own);
     if (call.name() == "count") return fmt::format("(coalesce({}, 0) + {})", earlier, own);
     if (call.name() != "sum")
@@ -207,7 +214,18 @@ class WindowScript {
     return columns;
   }
 
-  Snippets finish(const Frame& result) && { return is_exact_ ? std::move(script_).finish(result) : Snippets(); }
+  Snippets finish(Frame result, Dropped dropped = {}) && {
+    const std::vector<std::string>& borrowed = input_.borrowed_columns();
+    dropped.helpers.insert(dropped.helpers.end(), borrowed.begin(), borrowed.end());
+    auto kept = input_.column_names();
+    if (kept) {
+      std::erase_if(*kept, [&](const std::string& name) { return std::ranges::count(borrowed, name) > 0; });
+      for (const WindowResult& added : windows_.results) kept->emplace_back(added.column->name);
+      std::ranges::transform(*kept, kept->begin(), sql_name);
+    }
+    if (!dropped.helpers.empty()) result = script_.without(script_.step("windowed", result), dropped, kept);
+    return is_exact_ ? std::move(script_).finish(result) : Snippets();
+  }
 
   Script script_;
   const WindowStack& windows_;
