@@ -57,7 +57,9 @@ CLI::App& add_analyze(CLI::App& app, AnalyzeOptions& options) {
       ->check(CLI::IsMember(report_formats()))
       ->capture_default_str();
   add_thresholds_file(command, options.config);
-  command.add_option("--fail-on", options.fail_on, "Exit with 1 on: info, warning, critical, skew, failed or a rule")
+  command
+      .add_option("--fail-on", options.fail_on,
+                  "Exit with 1 on: info, warning, critical, skew, any-skew, failed or a rule")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("CONDITION");

@@ -37,7 +37,7 @@ void answer_until_input_ends(const ServiceSettings& settings, std::vector<Applic
   RunLibrary library(database, settings.thresholds, settings.pipelines, static_cast<std::size_t>(settings.cache_bytes));
   for (Application& app : applications) library.store(std::move(app));
 
-  const Alerts no_alerts({}, settings.thresholds, "");
+  const Alerts no_alerts({}, "");
   Router router;
   RunRoutes run_routes(router, library);
   add_report_routes(router, run_routes, library, no_alerts);

@@ -100,8 +100,7 @@ struct Service::Parts {
   UploadFolder uploads{database, settings.uploads};
   RunLibrary library{database, settings.thresholds, settings.pipelines, static_cast<std::size_t>(settings.cache_bytes),
                      announce_redaction};
-  Alerts alerts{settings.alerts, settings.thresholds,
-                settings.public_url.empty() ? listener.url() : settings.public_url};
+  Alerts alerts{settings.alerts, settings.public_url.empty() ? listener.url() : settings.public_url};
   LiveRuns live_runs{library, alerts};
   Router router;
   RunRoutes run_routes{router, library};

@@ -11,6 +11,8 @@
 #include "analyzer/diagnosis/stage_profile.h"
 #include "analyzer/diagnosis/verdict.h"
 #include "analyzer/diagnosis/word/call_site.h"
+#include "analyzer/diagnosis/word/aqe_words.h"
+#include "analyzer/diagnosis/word/holdup_words.h"
 #include "analyzer/model/parallel.h"
 #include "analyzer/model/units.h"
 
@@ -47,6 +49,13 @@ std::int64_t recoverable_ms(const Run& run, const std::vector<Finding>& findings
   return rounded(std::min(total_ms, run.duration_ms()));
 }
 
+std::vector<JoinDecision> join_decisions(const Run& run) {
+  std::vector<JoinDecision> decisions;
+  for (const JoinOutcome& outcome : join_outcomes(run))
+    decisions.push_back({outcome.plan->query().id, outcome.node, outcome.splits.used, decision_in_words(run, outcome)});
+  return decisions;
+}
+
 }  // namespace
 
 Analysis analyze(const Application& app, const Thresholds& thresholds) {
@@ -57,15 +66,17 @@ Analysis analyze(const Application& app, const Thresholds& thresholds) {
     run.account();
     return std::pair(what_if_executors(run), join_decisions(run));
   });
-  Analysis analysis{.outcome = outcome_of(app), .findings = explain_held_up_stages(run, thresholds)};
-  StageCauses causes(run);
-  for (const RunStage& stage : run.stages()) {
-    if (stage.cause) causes.set(stage, *stage.cause, stage.died_of_skew);
+  Analysis analysis{.outcome = outcome_of(app)};
+  const HeldUpStages held_up = explain_held_up_stages(run, thresholds);
+  for (const auto& found : held_up.diagnoses) {
+    analysis.findings.push_back(holdup_finding(found));
+    for (const StageLoss& loss : found.stages)
+      run.set_cause(*loss.stage, *held_up.causes.of(*loss.stage), held_up.causes.died_of_skew(*loss.stage));
   }
   for (const Rule& rule : all_rules()) {
     if (!thresholds.is_enabled(rule.id)) continue;
     analysis.checked.emplace_back(rule.id);
-    if (rule.check != nullptr) rule.check({run, causes, {thresholds, rule.id}}, analysis.findings);
+    if (rule.check != nullptr) rule.check({run, held_up.causes, {thresholds, rule.id}}, analysis.findings);
   }
   if (worst_severity(analysis) > Severity::info) std::erase_if(analysis.findings, std::mem_fn(&Finding::is_fallback));
   rank(analysis.findings);
@@ -75,7 +86,7 @@ Analysis analyze(const Application& app, const Thresholds& thresholds) {
   analysis.unexplained = unexplained_time(analysis);
   analysis.price = thresholds.price();
   analysis.verdict = verdict_of(run, analysis);
-  analysis.stages = profile_stages(run);
+  analysis.stages = profile_stages(run, held_up, analysis.findings);
   std::tie(analysis.what_if, analysis.joins) = aside.get();
   const auto worst_query = analysis.findings.empty() ? std::nullopt : analysis.findings.front().query_id;
   analysis.skew_settings = run.settings(worst_query ? app.find_query(*worst_query) : nullptr).skew_settings();

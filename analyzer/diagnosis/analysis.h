@@ -27,7 +27,12 @@ struct StageProfile {
   double coverage = 1;                        // the share of its finished tasks that the log shows
   std::optional<Cause> cause;                 // from the stage's finding, on each of its attempts
   std::optional<std::int64_t> tail_start_ms;  // from when only the stragglers were still running
-  std::vector<NodeId> nodes;                  // what it ran of its query's final plan
+  StageStanding standing;
+  std::optional<std::size_t> finding;  // the position of the one that gives its cause
+  Operator operator_kind = Operator::unknown;
+  std::vector<std::string> keys;
+  std::optional<NodeId> node;  // its principal one
+  std::vector<NodeId> nodes;   // what it ran of its query's final plan
 };
 
 // What AQE did with one join of a final plan, or why it did nothing.

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace skewscope {
@@ -26,6 +27,28 @@ enum class Cause : std::uint8_t {
   slow_task
 };
 
+// What a stage's partitions were made for.
+enum class Operator : std::uint8_t { unknown, join, aggregate, window, repartition, sort, explode, scan };
+
+// Why a stage was or was not flagged as held up.
+enum class Standing : std::uint8_t { unremarkable, even, slight, not_awaited, rule_off, flagged };
+
+struct StageStanding {
+  Standing kind = Standing::unremarkable;
+  std::optional<Cause> cause;
+  double lost_ms = 0;
+};
+
+// What AQE's skew test compares, for the hot partition of the skewed side.
+struct AqeSizes {
+  double partition_bytes = 0;
+  double median_bytes = 0;
+  double threshold_bytes = 0;
+  double factor = 0;
+};
+
+constexpr std::array<std::string_view, 8> operator_names = {"",     "join",    "aggregate", "window", "repartition",
+                                                            "sort", "explode", "scan"};
 constexpr std::array<std::string_view, 3> severity_names = {"info", "warning", "critical"};
 constexpr std::array<std::string_view, 3> confidence_names = {"low", "medium", "high"};
 constexpr std::array<std::string_view, 3> run_outcome_names = {"succeeded", "failed", "incomplete"};

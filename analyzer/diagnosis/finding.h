@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analyzer/diagnosis/cause.h"
+#include "analyzer/diagnosis/explain/keys/placeholders.h"
 #include "analyzer/diagnosis/measure/time_account.h"
 #include "analyzer/model/query.h"
 #include "analyzer/model/stage.h"
@@ -28,14 +29,6 @@ struct Fix {
   std::optional<std::int64_t> saving_ms;  // an estimate of how much sooner the query would finish
   Settings settings;                      // Spark settings to change, if that is the fix
   std::vector<Snippet> snippets;
-};
-
-// What AQE's skew test compares, for the hot partition of the skewed side.
-struct AqeSizes {
-  double partition_bytes = 0;
-  double median_bytes = 0;
-  double threshold_bytes = 0;
-  double factor = 0;
 };
 
 // What one of a finding's stages lost.
@@ -64,14 +57,16 @@ struct Finding {
 
   // Only on the one finding that explains a held-up stage.
   std::optional<Cause> cause;
-  std::string operator_name;  // join, aggregate, window, repartition, sort, explode or scan; empty when unknown
+  Operator operator_kind = Operator::unknown;
   std::vector<std::string> keys;
   std::string join_type;
   std::string skewed_side;  // left, right or both
   std::vector<std::string> tables;
   std::optional<std::string> hot_key;
   std::optional<double> hot_key_coincidence;  // the chance that some other key would match as well
-  std::string aqe;                            // why AQE left it: see docs/diagnosis.md
+  std::optional<HotPartition> hot_partition;
+  std::optional<std::int64_t> floor_ms;  // below which no cluster can bring the stage
+  std::string aqe;                       // why AQE left it: see docs/diagnosis.md
   std::string aqe_explanation;
   std::optional<AqeSizes> aqe_sizes;
   std::vector<std::int64_t> task_ids;  // the tasks that held the stage up, worst first

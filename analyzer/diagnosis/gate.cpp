@@ -18,18 +18,20 @@ std::optional<Severity> severity_named(std::string_view name) {
 
 bool meets(const Finding& finding, const std::string& condition) {
   if (const auto severity = severity_named(condition)) return finding.severity >= *severity;
-  if (finding.severity == Severity::info) return false;
-  return condition == "skew" ? finding.cause && is_data_skew(*finding.cause) : finding.rule == condition;
+  const bool is_skew = finding.cause && is_data_skew(*finding.cause);
+  if (condition == "any-skew") return is_skew;
+  return finding.severity > Severity::info && (condition == "skew" ? is_skew : finding.rule == condition);
 }
 
 }  // namespace
 
 Gate::Gate(std::vector<std::string> conditions) : conditions_(std::move(conditions)) {
   for (const std::string& condition : conditions_) {
-    if (condition == "skew" || condition == "failed" || severity_named(condition) || find_rule(condition) != nullptr)
+    if (condition == "skew" || condition == "any-skew" || condition == "failed" || severity_named(condition) ||
+        find_rule(condition) != nullptr)
       continue;
     throw Error(ErrorKind::usage, fmt::format("--fail-on: unknown condition \"{}\"", condition),
-                "Use info, warning, critical, skew, failed, or a rule that `skewscope explain` lists");
+                "Use info, warning, critical, skew, any-skew, failed, or a rule that `skewscope explain` lists");
   }
 }
 

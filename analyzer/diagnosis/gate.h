@@ -1,4 +1,4 @@
-// The conditions of --fail-on: a severity, "skew", "failed", or a rule's id.
+// The conditions of --fail-on: a severity, "skew", "any-skew", "failed", or a rule's id.
 #pragma once
 
 #include <string>

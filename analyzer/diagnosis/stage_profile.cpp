@@ -33,6 +33,9 @@ void profile_durations(const StageAttempt& attempt, StageProfile& profile) {
 
 void profile_plan(const RunStage& stage, StageProfile& profile) {
   if (stage.plan == nullptr) return;
+  profile.operator_kind = stage.work.kind;
+  profile.keys = stage.work.keys;
+  if (stage.plan->is_final() && stage.work.node != no_node) profile.node = stage.work.node;
   if (stage.plan->is_final()) profile.nodes.assign(stage.nodes().begin(), stage.nodes().end());
   for (const NodeId node : stage.nodes()) {
     const SkewSplits splits = is_join(stage.plan->kind(node)) ? splits_of_join(*stage.plan, node) : SkewSplits();
@@ -51,14 +54,12 @@ SkewBand band_of(double duration_ratio) {
 }
 
 SkewBand judged_band(const Analysis& analysis, const StageProfile& profile) {
-  const auto warns_of_it = [&](const Finding& finding) {
-    return finding.severity > Severity::info && finding.cause == profile.cause;
-  };
-  const bool is_flagged = profile.cause && std::ranges::any_of(analysis.findings, warns_of_it);
+  const bool is_flagged = profile.finding && analysis.findings[*profile.finding].severity > Severity::info;
   return is_flagged ? profile.band : std::min(profile.band, SkewBand::uneven);
 }
 
-std::vector<StageProfile> profile_stages(const Run& run) {
+std::vector<StageProfile> profile_stages(const Run& run, const HeldUpStages& held_up,
+                                         const std::vector<Finding>& findings) {
   // A skipped stage is a copy of the one that made the same RDD.
   boost::unordered_flat_map<std::int32_t, const RunStage*> by_output;
   for (const RunStage& stage : run.stages()) {
@@ -77,10 +78,27 @@ std::vector<StageProfile> profile_stages(const Run& run) {
       return;
     }
     profile.label = stage->label;
-    profile.cause = stage->cause;
+    profile.cause = held_up.causes.of(*stage);
+    profile.standing = held_up.standings[static_cast<std::size_t>(stage - run.stages().data())];
     profile_durations(attempt, profile);
     profile_plan(*stage, profile);
   });
+  const auto profile_of = [&](const StageAttempt& attempt) -> StageProfile& {
+    return profiles[static_cast<std::size_t>(&attempt - attempts.data())];
+  };
+  for (std::size_t at = 0; at < findings.size(); ++at) {
+    for (const StageClaim& claim :
+         findings[at].cause ? std::span(findings[at].stages) : std::span<const StageClaim>()) {
+      for (const StageAttempt& attempt : run.app().attempts_of(claim.stage_id)) profile_of(attempt).finding = at;
+    }
+  }
+  // The timeline shades the wait that the finding quotes.
+  for (const auto& found : held_up.diagnoses) {
+    const auto& [tasks, holdup] = *found.facts.study;
+    const auto tail = tail_of(tasks, *holdup);
+    profile_of(*tasks.partitions[holdup->worst()].timed.attempt).tail_start_ms =
+        tail ? std::optional(rounded(tail->start_ms)) : std::nullopt;
+  }
   return profiles;
 }
 

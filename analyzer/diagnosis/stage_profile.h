@@ -4,12 +4,13 @@
 #include <vector>
 
 #include "analyzer/diagnosis/analysis.h"
-#include "analyzer/diagnosis/measure/run.h"
+#include "analyzer/diagnosis/explain/held_up_stages.h"
 
 namespace skewscope {
 
 // One for each of Application::stages.
-std::vector<StageProfile> profile_stages(const Run& run);
+std::vector<StageProfile> profile_stages(const Run& run, const HeldUpStages& held_up,
+                                         const std::vector<Finding>& findings);
 
 SkewBand band_of(double duration_ratio);
 // The band that people are shown. A ratio alone makes a stage no more than uneven: it takes a warning to go further.

@@ -8,11 +8,10 @@
 #include <ctime>
 
 #include "analyzer/diagnosis/advise/salts.h"
-#include "analyzer/diagnosis/explain/keys/hot_reducer.h"
 #include "analyzer/diagnosis/explain/keys/spark_hash.h"
-#include "analyzer/diagnosis/plan/data_type.h"
-#include "analyzer/diagnosis/plan/lineage.h"
 #include "analyzer/diagnosis/prose.h"
+#include "analyzer/model/text.h"
+#include "analyzer/stats/estimates.h"
 
 namespace skewscope {
 namespace {
@@ -44,21 +43,12 @@ struct CountedColumn {
   std::string type;
 };
 
-std::optional<std::vector<CountedColumn>> counted_columns(const Census& census, const PlanIndex& plan,
-                                                          const SkewSite& site, const Finding& finding) {
-  if (census.columns.size() != site.keys.size()) return std::nullopt;
+std::optional<std::vector<CountedColumn>> counted_columns(const Census& census, const HotPartition& hot) {
+  if (census.columns.size() != hot.columns.size()) return std::nullopt;
   std::vector<CountedColumn> columns;
-  for (const Key& key : site.keys.items) {
-    // A census counts columns as they are, so a computed key's values are not in it.
-    Expr value = as_written(plan, site.rows_from, key.value);
-    const std::string type(type_of(*value));
-    if (value->is("cast(") && integer_rank(type) > 0) value = value->operands.front();
-    if (value->kind != Expression::Kind::column && value->kind != Expression::Kind::field) return std::nullopt;
-    // A lone key may go by either side's name.
-    std::vector<std::string> names = site.keys.size() == 1 ? finding.keys : paths_in({value});
-    if (const Expr read = as_read(plan, site.rows_from, value); read->is_column()) names.emplace_back(read->name);
-    const auto found = std::ranges::find_first_of(census.columns, names);
-    if (found == census.columns.end() || key.null_safe) return std::nullopt;
+  for (const auto& [names, type] : hot.columns) {
+    const auto found = std::ranges::find_first_of(census.columns, names, {}, lower_case, lower_case);
+    if (found == census.columns.end()) return std::nullopt;
     const auto position = static_cast<std::size_t>(found - census.columns.begin());
     // The plan's type comes first, since a join may have cast the column.
     columns.push_back({position, type.empty() && !census.types.empty() ? census.types[position] : type});
@@ -122,27 +112,16 @@ std::optional<Signal> census_signal(const Census& census, double min_share) {
                 std::move(finding)};
 }
 
-std::optional<NamedKey> name_hot_key(const Application& app, const Thresholds& thresholds, const Finding& finding,
-                                     std::span<const Census> censuses) {
-  if (censuses.empty() || (finding.cause != Cause::hot_key && finding.cause != Cause::row_explosion))
-    return std::nullopt;
-  const Run run(app);
-  const RunStage* stage = run.find_stage(finding.stage->stage_id);
-  if (stage == nullptr || stage->plan == nullptr) return std::nullopt;
-  const StageTasks tasks = tasks_of(run, *stage, thresholds);
-  const auto holdup = find_holdup(tasks);
-  if (!holdup) return std::nullopt;
-  const SkewSite site = find_skew_site(tasks, *holdup);
-  const auto range = hot_reducers(tasks, *holdup, site);
-  if (!range || !is_shuffled_by_keys(*stage->plan, site)) return std::nullopt;
-
+std::optional<NamedKey> name_hot_key(const Finding& finding, std::span<const Census> censuses) {
+  if (!finding.hot_partition) return std::nullopt;
+  const ReducerRange& range = finding.hot_partition->reducers;
   for (const Census& census : censuses) {
-    const auto columns = counted_columns(census, *stage->plan, site, finding);
+    const auto columns = counted_columns(census, *finding.hot_partition);
     if (!columns) continue;
     // A key with less than a partition's even share of the rows would match by chance alone.
-    for (const KeyCount& key : hot_keys_of(census, 1 / real(range->partitions))) {
-      const auto partition = partition_of_key(key, *columns, range->partitions);
-      if (partition && *partition >= range->first && *partition <= range->last)
+    for (const KeyCount& key : hot_keys_of(census, 1 / real(range.partitions))) {
+      const auto partition = partition_of_key(key, *columns, range.partitions);
+      if (partition && *partition >= range.first && *partition <= range.last)
         return NamedKey{&census, &key, *partition};
     }
   }

@@ -1,7 +1,6 @@
 // A count of a table's commonest keys, made by a Spark job. With it, a hot partition's key can be named.
 #pragma once
 
-#include "analyzer/diagnosis/thresholds.h"
 #include "analyzer/history/signals.h"
 
 namespace skewscope {
@@ -53,7 +52,6 @@ struct NamedKey {
 };
 
 // The commonest counted key that Spark hashes to the finding's hot partition, if it is common enough to fill it.
-std::optional<NamedKey> name_hot_key(const Application& app, const Thresholds& thresholds, const Finding& finding,
-                                     std::span<const Census> censuses);
+std::optional<NamedKey> name_hot_key(const Finding& finding, std::span<const Census> censuses);
 
 }  // namespace skewscope

@@ -78,19 +78,10 @@ double wall_ms_of(const Application& app, const StageAttempt& stage) {
   return std::max(0.0, real(end_ms) - real(stage.submitted_ms.value_or(end_ms)));
 }
 
-// The last attempt of each stage that a cause stands for: its own, and the repeats that have no finding of theirs.
-std::vector<const StageAttempt*> stages_behind(const Application& app, const Analysis& analysis,
-                                               const Finding& finding) {
-  const StageAttempt& own = app.attempts_of(finding.stage->stage_id).back();
-  const std::string& label = analysis.stages[static_cast<std::size_t>(&own - app.stages.data())].label;
-  std::vector<const StageAttempt*> stages = {&own};
-  for (std::size_t at = 0; at < app.stages.size(); ++at) {
-    const StageAttempt& other = app.stages[at];
-    if (analysis.stages[at].cause != finding.cause || analysis.stages[at].label != label) continue;
-    const auto explains_it = [&](const Finding& any) { return any.cause && any.stage->stage_id == other.key.stage_id; };
-    if (&other == &app.attempts_of(other.key.stage_id).back() && std::ranges::none_of(analysis.findings, explains_it))
-      stages.push_back(&other);
-  }
+// The last attempt of each stage that a finding stands for.
+std::vector<const StageAttempt*> stages_behind(const Application& app, const Finding& finding) {
+  std::vector<const StageAttempt*> stages;
+  for (const StageClaim& claim : finding.stages) stages.push_back(&app.attempts_of(claim.stage_id).back());
   return stages;
 }
 
@@ -99,7 +90,7 @@ Waits skew_waits(const Application& app, const Analysis& analysis) {
   std::vector<Wait> waits;
   for (const Finding& finding : analysis.findings) {
     if (finding.severity == Severity::info || !finding.cause || !is_data_skew(*finding.cause)) continue;
-    const std::vector<const StageAttempt*> stages = stages_behind(app, analysis, finding);
+    const std::vector<const StageAttempt*> stages = stages_behind(app, finding);
     double wall_ms = 0;
     for (const StageAttempt* stage : stages) wall_ms += 1 + wall_ms_of(app, *stage);
     for (const StageAttempt* stage : stages) {
@@ -139,7 +130,7 @@ FindingRow finding_row_of(const Application& app, const Analysis& analysis, cons
   }
   if (row.saving_ms && finding.cause) {
     // A report gives the saving for the worst of the repeats, but the fix helps them all.
-    const std::vector<const StageAttempt*> stages = stages_behind(app, analysis, finding);
+    const std::vector<const StageAttempt*> stages = stages_behind(app, finding);
     const double all_ms = std::min(real(*row.saving_ms) * real(stages.size()), real(finding.lost_ms));
     row.saving_ms = std::max(*row.saving_ms, rounded(all_ms));
   }
@@ -166,9 +157,7 @@ std::vector<StageRow> uneven_stage_rows(const Application& app, const Analysis& 
     StageRow row{step_of_stage(stage, app.end_ms), stage.num_tasks, profile.cause, {}, profile.skew_join};
     row.step.label = profile.label;
     row.step.key = step_key_of(app, analysis, stage.key);
-    for (const Finding& finding : analysis.findings) {
-      if (finding.cause && finding.stage->stage_id == stage.key.stage_id) row.severity = finding.severity;
-    }
+    if (profile.finding) row.severity = analysis.findings[*profile.finding].severity;
     rows.push_back(std::move(row));
   }
   return rows;

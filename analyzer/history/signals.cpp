@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/diagnosis/prose.h"
-#include "analyzer/history/stage_operator.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -32,7 +32,7 @@ std::string changes_since_healthy(std::span<const Outline> runs, const Judgement
                                                      day_of_run(runs, judgement.usual->last_healthy))});
 }
 
-Finding growth_finding(const Application& app, const Step& step, const GrownSkew& grown) {
+Finding growth_finding(const Application& app, const Analysis& analysis, const Step& step, const GrownSkew& grown) {
   Finding finding{.rule = "skew-onset",
                   .severity = Severity::warning,
                   .title = fmt::format("One task of {} read {} of the rows, usually {}.", named(step.label),
@@ -44,7 +44,7 @@ Finding growth_finding(const Application& app, const Step& step, const GrownSkew
                                            counted(static_cast<double>(step.largest_task_rows), "row"),
                                            human_ratio(step.row_skew), human_ratio(grown.usual_row_skew))},
                   .lost_ms = std::max<std::int64_t>(0, step.largest_task_ms - step.median_task_ms)};
-  place_on_stage(finding, app, *app.find_stage(step.stage));
+  place_on_stage(finding, app, analysis, *app.find_stage(step.stage));
   return finding;
 }
 
@@ -64,6 +64,17 @@ Finding regression_finding(const Outline& run, const Outline& healthy, const Usu
 }
 
 }  // namespace
+
+void place_on_stage(Finding& finding, const Application& app, const Analysis& analysis, const StageAttempt& stage) {
+  const StageProfile& profile = analysis.stages[static_cast<std::size_t>(&stage - app.stages.data())];
+  finding.stage = stage.key;
+  finding.query_id = stage.query_id;
+  const Query* query = stage.query_id ? app.find_query(*stage.query_id) : nullptr;
+  if (const auto place = place_of(stage, query)) finding.call_site = place->file_and_line();
+  finding.node = profile.node;
+  finding.operator_kind = profile.operator_kind;
+  finding.keys = profile.keys;
+}
 
 std::vector<Signal> signals_of(const Application& app, const Analysis& analysis, std::span<const Outline> runs,
                                std::span<const Judgement> judgements) {
@@ -87,7 +98,7 @@ std::vector<Signal> signals_of(const Application& app, const Analysis& analysis,
     if (finding.cause) explained_ms += finding.lost_ms;
   }
   for (const GrownSkew& grown : judgement.grown)
-    add(grown.step, skew_topic, growth_finding(app, *run.find_step(grown.step), grown));
+    add(grown.step, skew_topic, growth_finding(app, analysis, *run.find_step(grown.step), grown));
   // A slow run that its findings account for is told with them, and not a second time.
   if (judgement.regression && 2 * explained_ms < run.duration_ms - judgement.usual->duration_ms)
     add("", regression_topic, regression_finding(run, runs[judgement.usual->last_healthy], *judgement.usual));

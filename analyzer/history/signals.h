@@ -17,6 +17,9 @@ struct Signal {
   bool live = false;  // seen while the run goes on, so its end will tell more
 };
 
+// For a finding that no rule made: sets its stage and, where the plan shows them, the query, node, operator and keys.
+void place_on_stage(Finding& finding, const Application& app, const Analysis& analysis, const StageAttempt& stage);
+
 // The last of the runs is the analysed one. The most valuable come first.
 std::vector<Signal> signals_of(const Application& app, const Analysis& analysis, std::span<const Outline> runs,
                                std::span<const Judgement> judgements);

@@ -6,7 +6,6 @@
 
 #include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/diagnosis/prose.h"
-#include "analyzer/history/stage_operator.h"
 #include "analyzer/stats/percentiles.h"
 
 namespace skewscope {
@@ -83,7 +82,7 @@ Signal stuck_signal(const Application& app, const Analysis& analysis, StageKey s
   });
   Finding finding = known != analysis.findings.end() ? *known : Finding{.confidence = Confidence::medium};
   if (known == analysis.findings.end()) {
-    place_on_stage(finding, app, stuck);
+    place_on_stage(finding, app, analysis, stuck);
     finding.explanation =
         "A hot key is the usual cause. The log will show what the last tasks read when they end. A driver that has "
         "died looks the same.";

@@ -37,7 +37,7 @@ void write_finding_rows(CsvWriter& csv, const Application& app, const Analysis& 
             name_in(confidence_names, finding.confidence), finding.lost_ms,
             stage ? std::optional(stage->stage_id) : std::nullopt,
             stage ? std::optional(stage->attempt_id) : std::nullopt, finding.query_id, cause_cell(finding.cause),
-            finding.operator_name, fmt::format("{}", fmt::join(finding.keys, ", ")),
+            name_in(operator_names, finding.operator_kind), fmt::format("{}", fmt::join(finding.keys, ", ")),
             finding.hot_key == "" ? "(empty string)" : finding.hot_key, finding.aqe, finding.title, fix.title,
             fix.saving_ms);
   }

@@ -24,8 +24,7 @@ void write_fix_fields(JsonWriter& json, const Fix& fix) {
 void write_cause_fields(JsonWriter& json, const Finding& finding, Cause cause) {
   json.field("cause", name_in(cause_names, cause));
   json.field("dataSkew", is_data_skew(cause));
-  json.field("operator", unless_empty(finding.operator_name));
-  json.field("keys", finding.keys);
+  json.field("floorMs", finding.floor_ms);
   json.field("joinType", unless_empty(finding.join_type));
   json.field("skewedSide", unless_empty(finding.skewed_side));
   json.field("tables", finding.tables);
@@ -125,6 +124,7 @@ void write_stage_fields(JsonWriter& json, const StageAttempt& stage, const Stage
   json.field("durationBand", unless_empty(profile.duration_ratio ? name_in(skew_band_names, profile.band) : ""));
   json.field("skewed", profile.cause && is_data_skew(*profile.cause));
   json.field("cause", unless_empty(profile.cause ? name_in(cause_names, *profile.cause) : ""));
+  json.field("finding", profile.finding);
   json.field("skewJoin", profile.skew_join);
   json.field("skewedPartitions", profile.skewed_partitions);
   json.field("skewedPartitionSplits", profile.skewed_splits);
@@ -147,6 +147,15 @@ void write_finding(JsonWriter& json, const Finding& finding) {
     json.field("queryId", finding.query_id);
     json.field("planNode", finding.node);
     json.field("callSite", unless_empty(finding.call_site));
+    json.objects("stages", finding.stages, [&](const StageClaim& claim) {
+      json.field("stageId", claim.stage_id);
+      json.field("lostMs", claim.lost_ms);
+    });
+    json.field("timeKind", name_in(time_kind_names, finding.part));
+    if (finding.cause || finding.operator_kind != Operator::unknown) {
+      json.field("operator", unless_empty(name_in(operator_names, finding.operator_kind)));
+      json.field("keys", finding.keys);
+    }
     if (finding.cause) write_cause_fields(json, finding, *finding.cause);
     json.objects("fixes", finding.fixes, [&](const Fix& fix) { write_fix_fields(json, fix); });
   });

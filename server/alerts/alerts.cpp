@@ -30,19 +30,10 @@ std::string advice_of(const Finding& finding) {
                        : fix.title + ".";
 }
 
-// A report gives the operator and keys only with a cause. A stuck stage has none yet, and needs them most.
 std::string alert_finding_json(const Finding& finding) {
   JsonWriter json;
   write_finding(json, finding);
-  std::string text = json.take();
-  if (finding.cause || finding.operator_name.empty()) return text;
-  JsonWriter place;
-  place.object([&] {
-    place.field("operator", finding.operator_name);
-    place.field("keys", finding.keys);
-  });
-  text.back() = ',';
-  return text + place.take().substr(1);
+  return json.take();
 }
 
 void describe_incident(Incident& incident, const Signal& signal) {
@@ -84,7 +75,7 @@ std::vector<Signal> Alerts::signals_for(Connection& db, const RunRow& row, const
   std::vector<Signal> signals = signals_of(run.app, run.analysis, runs, judgements);
   const std::vector<Census> censuses = list_censuses(db, row.pipeline);
   for (Signal& signal : signals) {
-    if (const auto known = name_hot_key(run.app, thresholds_, signal.finding, censuses)) {
+    if (const auto known = name_hot_key(signal.finding, censuses)) {
       signal.context = sentences({fmt::format("By the census of {}, the key is {}.", named(known->census->table),
                                               named(key_text(*known->key))),
                                   signal.context});

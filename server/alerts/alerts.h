@@ -15,8 +15,8 @@ enum class Telling : std::uint8_t { aloud, quietly };
 
 class Alerts {
  public:
-  Alerts(const AlertSettings& settings, const Thresholds& thresholds, std::string service_url)
-      : settings_(settings), thresholds_(thresholds), service_url_(std::move(service_url)) {}
+  Alerts(const AlertSettings& settings, std::string service_url)
+      : settings_(settings), service_url_(std::move(service_url)) {}
 
   const AlertSettings& settings() const { return settings_; }
 
@@ -43,7 +43,6 @@ class Alerts {
   void queue(Connection& db, const Incident& incident, AlertEvent event, const Destination& destination) const;
 
   const AlertSettings& settings_;
-  const Thresholds& thresholds_;
   std::string service_url_;
 };
 

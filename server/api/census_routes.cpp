@@ -74,8 +74,7 @@ Response show_named_keys(const Request& request, RunLibrary& library) {
       library.database().read([&](Connection& db) { return list_censuses(db, row.pipeline); });
   std::vector<std::pair<StageKey, NamedKey>> keys;
   for (const Finding& finding : run->analysis.findings) {
-    if (const auto key = name_hot_key(run->app, library.thresholds(), finding, censuses))
-      keys.emplace_back(*finding.stage, *key);
+    if (const auto key = name_hot_key(finding, censuses)) keys.emplace_back(*finding.stage, *key);
   }
   return json_object_response([&](JsonWriter& json) {
     json.field("pipeline", row.pipeline);

@@ -12,6 +12,7 @@ export const cause = oneOf(
   ...["hot-key", "few-keys", "single-partition", "uneven-input", "row-explosion"],
   ...["slow-executor", "gc", "warm-up", "slow-task"],
 );
+export const timeKind = oneOf("driver", "executor-wait", "queued", "few-tasks", "tail", "wasted", "work");
 export const runName = { id: text, attemptId: orNull(text), name: text };
 
 const fix = named("Fix", {
@@ -49,10 +50,13 @@ export const finding = named("Finding", {
   evidence: listOf(text),
   lostMs: told(whole, "An estimate of the wall-clock time that it cost"),
   ...each(orNull(whole), "stageId attemptId queryId planNode"),
+  stages: told(listOf(object(each(whole, "stageId lostMs"))), "Every stage that has this cause, the worst first"),
+  timeKind: told(timeKind, "The part of the time account that it explains"),
   callSite: orNull(text),
   fixes: told(listOf(fix), "In the order to try them"),
   "cause?": told(cause, "Only on the finding that explains a held-up stage, like the other optional fields"),
   "dataSkew?": flag,
+  "floorMs?": told(orNull(whole), "Below which no cluster can bring the stage"),
   ...each(orNull(text), "operator? joinType? skewedSide? hotKey? aqe? aqeExplanation?"),
   ...each(listOf(text), "keys? tables?"),
   "hotKeyCoincidence?": orNull(real),
@@ -71,12 +75,12 @@ const stage = named("ReportedStage", {
   durationRatio: told(orNull(real), "The longest task over the median"),
   durationBand: orNull(oneOf("ordinary", "uneven", "worth-fixing", "extreme")),
   cause: orNull(cause),
+  finding: told(orNull(whole), "The position of the finding that gives its cause"),
   ...each(flag, "skewed skewJoin"),
   ...each(whole, "skewedPartitions skewedPartitionSplits"),
   taskSummary: orNull(taskSummary),
 });
 
-export const timeKind = oneOf("driver", "executor-wait", "queued", "few-tasks", "tail", "wasted", "work");
 export const timePart = oneOf(
   ...["start-up", "planning", "commit", "between-actions"],
   ...["cpu", "python", "gc", "shuffle", "spill", "waiting", "overhead", "unknown"],

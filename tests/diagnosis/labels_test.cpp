@@ -27,7 +27,7 @@ std::set<std::string> texts_at(Label label, const char* key) {
 void check_finding(Label label, const Finding& finding) {
   CHECK(finding.stage->stage_id == std::int64_t(label["stageId"]));
   CHECK(finding.rule == text_at(label, "cause"));
-  if (has(label, "operator")) CHECK(finding.operator_name == text_at(label, "operator"));
+  if (has(label, "operator")) CHECK(name_in(operator_names, finding.operator_kind) == text_at(label, "operator"));
   if (has(label, "aqe")) CHECK(finding.aqe == text_at(label, "aqe"));
   if (has(label, "keys")) CHECK(std::set(finding.keys.begin(), finding.keys.end()) == texts_at(label, "keys"));
   if (has(label, "hotKey"))

@@ -17,7 +17,7 @@ Census census_with(std::vector<KeyCount> top, const std::string& column = "custo
 
 std::string hot_key_in(const std::string& run, const Census& census) {
   const Application& app = load_run(run);
-  const auto named = name_hot_key(app, {}, analyze(app).findings.at(0), std::span(&census, 1));
+  const auto named = name_hot_key(analyze(app).findings.at(0), std::span(&census, 1));
   return named ? key_text(*named->key) : "none";
 }
 

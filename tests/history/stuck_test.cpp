@@ -73,7 +73,7 @@ TEST_CASE("a real stuck stage is named by its operator and key") {
     CHECK(stalls[0].silence_ms < 25'000);
     const Signal signal = stuck_signal(app, analyze(app), stalls[0].stage, stalls[0].silence_ms);
     CHECK(signal.finding.stage->stage_id == 6);
-    CHECK(signal.finding.operator_name == "join");
+    CHECK(signal.finding.operator_kind == Operator::join);
     CHECK(signal.finding.keys == std::vector<std::string>{"customer_id"});
     CHECK(signal.step == step_key_of(load_run("null-key"), analyze(load_run("null-key")), {6, 0}));
   }

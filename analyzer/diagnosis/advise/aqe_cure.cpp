@@ -20,7 +20,8 @@ bool settings_can_help(const SkewCase& skew) {
     return false;
   if (aqe.has(extra_shuffle) && !skew.settings().version().at_least(3, 3)) return false;
   // A factor near one would split ordinary partitions too.
-  return !skew.is_streaming() && aqe.sizes->partition_bytes >= 3 * aqe.sizes->median_bytes;
+  constexpr double least_factor = 3;
+  return !skew.is_streaming() && aqe.sizes->partition_bytes >= least_factor * aqe.sizes->median_bytes;
 }
 
 // Spark packs consecutive mappers' blocks up to the target, and then merges neighbours that stay under 1.2 times it.
@@ -44,10 +45,12 @@ std::optional<Cure> aqe_cure(const SkewCase& skew) {
   if (!skew.plan().is_adaptive()) change(setting::adaptive, "true");
   if (!settings.flag(setting::skew_join)) change(setting::skew_join, "true");
   // Half leaves room for a day on which the key is less hot.
-  if (sizes.partition_bytes < 1.5 * sizes.threshold_bytes)
+  constexpr double clear_of_threshold = 1.5;
+  constexpr double clear_of_factor = 1.2;
+  if (sizes.partition_bytes < clear_of_threshold * sizes.threshold_bytes)
     change(setting::skew_threshold, size_setting(power_of_two_below(sizes.partition_bytes / 2)));
   const double ratio = sizes.partition_bytes / sizes.median_bytes;
-  if (ratio < 1.2 * sizes.factor)
+  if (ratio < clear_of_factor * sizes.factor)
     change(setting::skew_factor, fmt::format("{:.0f}", std::max(2.0, std::floor(ratio / 2))));
   if (skew.aqe.has(AqeObstacle::extra_shuffle)) change(setting::force_skew_join, "true");
   // Half of the hot partition's mean block is above an ordinary one, so few sizes are added to the map statuses.
@@ -58,8 +61,10 @@ std::optional<Cure> aqe_cure(const SkewCase& skew) {
   const double even_stage_ms = sum_of(skew.tasks.durations()) / slots;
   const double wanted_pieces = std::min(mappers, std::ceil(share_of(2 * skew.worst().ms, even_stage_ms)));
   double advisory = std::max(1.0, settings.bytes(setting::advisory_size));
-  if (pieces_at(sizes.partition_bytes, mappers, advisory) < 0.7 * wanted_pieces) {
-    advisory = power_of_two_below(1.2 * sizes.partition_bytes / wanted_pieces);
+  constexpr double near_enough = 0.7;
+  constexpr double merged_up_to = 1.2;
+  if (pieces_at(sizes.partition_bytes, mappers, advisory) < near_enough * wanted_pieces) {
+    advisory = power_of_two_below(merged_up_to * sizes.partition_bytes / wanted_pieces);
     change(setting::advisory_size, size_setting(advisory));
   }
   const double pieces = pieces_at(sizes.partition_bytes, mappers, std::max(advisory, sizes.median_bytes));

@@ -9,7 +9,7 @@ namespace skewscope {
 namespace {
 
 Cures cures_without_plan(const SkewCase& skew) {
-  if (skew.site.operator_name == "scan") return {{CureKind::repartition_after_read}};
+  if (skew.site.kind == Operator::scan) return {{CureKind::repartition_after_read}};
   if (skew.holdup.cause == Cause::single_partition)
     return {{.kind = CureKind::more_partitions, .pieces = rounded(skew.stage().slots)}};
   return {{CureKind::combine_first}};
@@ -21,7 +21,7 @@ std::optional<Cure> shuffle_partitions(const SkewCase& skew) {
   const std::string_view key = settings.shuffle_partitions_key();
   const bool is_planned =
       skew.site.shuffle && skew.site.shuffle.partitioning.origin != Partitioning::Origin::repartition;
-  const bool needs_all_rows = skew.site.operator_name != "sort" && keys_of(skew.plan(), skew.site.node).empty();
+  const bool needs_all_rows = skew.site.kind != Operator::sort && keys_of(skew.plan(), skew.site.node).empty();
   if (skew.holdup.cause != Cause::single_partition || !is_planned || settings.number(key) != 1 || needs_all_rows)
     return std::nullopt;
   // AQE merges what is too small, and without it a few tasks for each slot even out their ends.
@@ -64,7 +64,7 @@ std::optional<Cure> divided_window(const SkewCase& skew) {
 
 Cures grouping_cures(const SkewCase& skew) {
   Cures cures;
-  if (skew.site.operator_name == "window") {
+  if (skew.site.kind == Operator::window) {
     if (auto cure = divided_window(skew)) cures.push_back(std::move(*cure));
     cures.push_back({CureKind::narrow_window});
   } else {
@@ -144,8 +144,8 @@ Cures valid_cures(const SkewCase& skew) {
   if (auto cure = shuffle_partitions(skew)) return {std::move(*cure)};
   if (site.join) return join_cures(skew);
   if (skew.holdup.cause == Cause::row_explosion) return {{CureKind::repartition_after_explode}};
-  if (site.operator_name == "window" || site.operator_name == "aggregate") return grouping_cures(skew);
-  return site.operator_name == "scan" ? scan_cures(skew) : repartition_cures(skew);
+  if (site.kind == Operator::window || site.kind == Operator::aggregate) return grouping_cures(skew);
+  return site.kind == Operator::scan ? scan_cures(skew) : repartition_cures(skew);
 }
 
 }  // namespace
@@ -156,14 +156,17 @@ NodeId gathers_key_again(const PlanIndex& plan, NodeId node) {
   return next == no_node || plan.kind(next) == NodeKind::aggregate ? no_node : next;
 }
 
-Cures cures_for(const SkewCase& skew) {
+Advice advice_for(const SkewCase& skew) {
   // Two runs of one stage differ by more than this, so a smaller saving is none.
   constexpr double least_share = 0.02;
   Cures cures = valid_cures(skew);
-  std::erase_if(cures, [&](const Cure& cure) {
+  const std::size_t useless = std::erase_if(cures, [&](const Cure& cure) {
     return cure.saving_ms && real(*cure.saving_ms) <= least_share * skew.worst().ms;
   });
-  return cures;
+  const bool none_pays = useless > 0 && std::ranges::none_of(cures, [](const Cure& cure) {
+                           return cure.saving_ms && cure.kind != CureKind::exclude_placeholder;
+                         });
+  return {std::move(cures), none_pays};
 }
 
 }  // namespace skewscope

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "analyzer/diagnosis/advise/skew_case.h"
 #include "analyzer/diagnosis/explain/broadcast_fit.h"
+#include "analyzer/diagnosis/explain/skew_case.h"
 #include "analyzer/diagnosis/plan/window_stack.h"
 
 namespace skewscope {
@@ -80,10 +80,14 @@ struct Cure {
 
 using Cures = std::vector<Cure>;
 
-// In the order to try them. One that changes the result comes last, and never alone.
-Cures cures_for(const SkewCase& skew);
+struct Advice {
+  Cures cures;             // in the order to try them. One that changes the result comes last, and never alone
+  bool none_pays = false;  // every rewrite that is valid was left out for saving nothing
+};
 
-// The parts of cures_for, by operator.
+Advice advice_for(const SkewCase& skew);
+
+// The parts of advice_for, by operator.
 Cures join_cures(const SkewCase& skew);
 std::optional<Cure> aqe_cure(const SkewCase& skew);
 

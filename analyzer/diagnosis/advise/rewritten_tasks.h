@@ -1,7 +1,7 @@
 // The tasks that each kind of fix would leave, from the stage's fixed cost and cost per row.
 #pragma once
 
-#include "analyzer/diagnosis/advise/skew_case.h"
+#include "analyzer/diagnosis/explain/skew_case.h"
 
 namespace skewscope {
 

@@ -1,10 +1,6 @@
 #include "analyzer/diagnosis/explain/aqe.h"
 
-#include <fmt/format.h>
-
 #include "analyzer/diagnosis/explain/keys/hot_reducer.h"
-#include "analyzer/diagnosis/plan/operation.h"
-#include "analyzer/diagnosis/prose.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -61,7 +57,7 @@ bool averages_blocks(const SparkSettings& settings, std::int64_t reducers, doubl
 std::vector<AqeObstacle> obstacles_of(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site,
                                       const AqeSizes& sizes, const SparkSettings& settings) {
   const PlanIndex& plan = *tasks.stage.plan;
-  const auto [first_piece, last_piece] = pieces_of_worst(tasks, holdup, site);
+  const auto [first_piece, last_piece] = pieces_of(tasks, site, holdup.worst());
   const bool was_split = first_piece != last_piece;
   std::vector<AqeObstacle> found;
   const auto note = [&](AqeObstacle obstacle, bool applies) {
@@ -83,106 +79,34 @@ std::vector<AqeObstacle> obstacles_of(const StageTasks& tasks, const Holdup& hol
   note(sizes_averaged,
        averages_blocks(settings, site.shuffle.partitioning.partitions, sizes.partition_bytes / std::max(mappers, 1.0)));
   // All else being in order, the rule cut the partition between mappers and was left with one piece.
+  constexpr double nearly_all = 0.8;
   const auto fits_one_mapper = [&] {
     const Column& written = writer->main->tasks.column(Metric::shuffle_write_bytes);
-    return real(std::ranges::max(written.values())) >= 0.8 * sizes.partition_bytes;
+    return real(std::ranges::max(written.values())) >= nearly_all * sizes.partition_bytes;
   };
   note(one_mapper, mappers == 1 || (found.empty() && writer != nullptr && fits_one_mapper()));
   note(unexplained, found.empty());
   return found;
 }
 
-std::string why_disabled(const PlanIndex& plan, const SparkSettings& settings) {
-  if (plan.is_adaptive()) return fmt::format("`{}` is false", setting::skew_join);
-  return settings.flag(setting::adaptive) ? "it does not run for this kind of query"
-                                          : fmt::format("`{}` is false", setting::adaptive);
-}
-
-std::string clause_for(AqeObstacle obstacle, const PlanIndex& plan, const SkewSite& site, const AqeSizes& sizes,
-                       const SparkSettings& settings) {
-  const std::string partition = human_bytes(sizes.partition_bytes);
-  const JoinType type = site.join->type;
-  switch (obstacle) {
-    case disabled:
-      return why_disabled(plan, settings);
-    case join_type:
-      return aqe_can_split(type, opposite(site.side))
-                 ? fmt::format("it cannot split the {} side of a {} join", name_in(side_names, site.side),
-                               name_in(join_type_names, type))
-                 : fmt::format("it cannot split a {} join", name_in(join_type_names, type));
-    case broadcast_join:
-      return "this join reads no shuffle that it could split";
-    case below_threshold:
-      return fmt::format("{} is under its {} threshold", partition, size_setting(sizes.threshold_bytes));
-    case below_factor:
-      return fmt::format("{} is {} the median partition, and it asks for more than {:g}×", partition,
-                         human_ratio(sizes.partition_bytes / sizes.median_bytes), sizes.factor);
-    case extra_shuffle:
-      return fmt::format("{} relies on the join's partitioning, so a split would cost another shuffle",
-                         phrase_of(plan, relies_on_partitioning(plan, plan[site.node].parent)));
-    case plan_shape:
-      return "both inputs must come straight from a shuffle made for this join, and here one comes from an "
-             "aggregate, another join, a bucketed table or a repartition";
-    case sizes_averaged:
-      return fmt::format("above {} partitions (here {}) it sees only average block sizes",
-                         human_count(settings.number(setting::max_exact_partitions)),
-                         human_count(real(site.shuffle.partitioning.partitions)));
-    case one_mapper:
-      return "it cuts only between map tasks, and nearly all of this partition came from one";
-    default:
-      return "the log shows no reason";
-  }
-}
-
-std::string explanation_of(const AqeVerdict& verdict, const PlanIndex& plan, const SkewSite& site,
-                           const SparkSettings& settings) {
-  if (verdict.has(unavailable)) return "AQE's skew join needs Spark 3 or later.";
-  if (verdict.has(split_too_coarse)) {
-    return fmt::format("AQE split this partition, but it cuts only between map tasks, and one piece is still {}.",
-                       human_bytes(verdict.sizes->partition_bytes));
-  }
-  std::vector<std::string> clauses;
-  clauses.reserve(verdict.obstacles.size());
-  for (const AqeObstacle obstacle : verdict.obstacles)
-    clauses.push_back(clause_for(obstacle, plan, site, *verdict.sizes, settings));
-  std::string first = fmt::format("AQE did not split it: {}.", clauses.front());
-  if (clauses.size() == 1) return first;
-  return fmt::format("{} Nor would it otherwise: {}.", first, fmt::join(std::span(clauses).subspan(1), "; "));
-}
-
-std::string decision_text(const PlanIndex& plan, NodeId join, const SparkSettings& settings) {
-  if (const SkewSplits splits = splits_of_join(plan, join); splits.used) {
-    return splits.partitions == 0
-               ? "split skewed partitions"
-               : fmt::format("split {} into {}", counted(real(splits.partitions), "skewed partition"),
-                             counted(real(splits.splits), "piece"));
-  }
+AqeObstacle obstacle_in_plan(const PlanIndex& plan, NodeId join, const SparkSettings& settings) {
+  if (!settings.version().at_least(3, 0)) return unavailable;
+  if (is_switched_off(plan, settings)) return disabled;
   const JoinType type = join_type_of(plan, join);
-  if (!settings.version().at_least(3, 0)) return "not split: no AQE before Spark 3";
-  if (is_switched_off(plan, settings))
-    return plan.is_adaptive() ? "not split: skew join is off" : "not split: AQE is off";
   if (type != JoinType::unknown && !aqe_can_split(type, Side::left) && !aqe_can_split(type, Side::right))
-    return fmt::format("not split: {} join", name_in(join_type_names, type));
-  if (!has_splittable_shape(plan, join, settings.version())) return "not split: an input is not the join's own shuffle";
-  if (would_add_shuffle(plan, join, settings)) return "not split: a later step relies on its partitioning";
-  return fmt::format("not split: no partition seen above {} and {:g}× the median",
-                     size_setting(settings.bytes(setting::skew_threshold)), settings.number(setting::skew_factor));
+    return join_type;
+  if (!has_splittable_shape(plan, join, settings.version())) return plan_shape;
+  return would_add_shuffle(plan, join, settings) ? extra_shuffle : below_threshold;
 }
 
 }  // namespace
 
 AqeVerdict judge_aqe(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site) {
-  if (!site.join) {
-    return {.obstacles = {not_a_join},
-            .explanation = tasks.stage.plan == nullptr ? "AQE cannot help: it works only on SQL and DataFrame joins."
-                                                       : "AQE cannot help: it splits skewed partitions only in joins."};
-  }
+  if (!site.join) return {.obstacles = {not_a_join}};
   const SparkSettings settings = tasks.run.settings(tasks.stage.query);
   const AqeSizes sizes = sizes_of(tasks, holdup, site, settings);
-  AqeVerdict verdict{.obstacles = obstacles_of(tasks, holdup, site, sizes, settings), .sizes = sizes};
-  verdict.explanation = explanation_of(verdict, *tasks.stage.plan, site, settings);
-  if (!site.shuffle) verdict.sizes.reset();
-  return verdict;
+  return {obstacles_of(tasks, holdup, site, sizes, settings), sizes,
+          site.shuffle ? std::optional(sizes) : std::nullopt};
 }
 
 SkewSplits splits_of_join(const PlanIndex& plan, NodeId join) {
@@ -197,16 +121,16 @@ SkewSplits splits_of_join(const PlanIndex& plan, NodeId join) {
   return splits;
 }
 
-std::vector<JoinDecision> join_decisions(const Run& run) {
-  std::vector<JoinDecision> decisions;
+std::vector<JoinOutcome> join_outcomes(const Run& run) {
+  std::vector<JoinOutcome> decisions;
   for (const PlanIndex* plan : run.final_plans()) {
     const SparkSettings settings = run.settings(&plan->query());
     for (NodeId node = 0; node < plan->size(); ++node) {
       if (plan->kind(node) != NodeKind::shuffle_join || plan->is_copy(node)) continue;
-      decisions.push_back({plan->query().id, node, is_skew_join((*plan)[node]), decision_text(*plan, node, settings)});
+      decisions.push_back({plan, node, splits_of_join(*plan, node), obstacle_in_plan(*plan, node, settings)});
     }
   }
-  std::ranges::stable_sort(decisions, {}, &JoinDecision::query_id);
+  std::ranges::stable_sort(decisions, {}, [](const JoinOutcome& outcome) { return outcome.plan->query().id; });
   return decisions;
 }
 

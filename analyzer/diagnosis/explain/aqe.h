@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/diagnosis/analysis.h"
 #include "analyzer/diagnosis/explain/skew_site.h"
 
 namespace skewscope {
@@ -34,8 +33,8 @@ constexpr std::array<std::string_view, 13> aqe_obstacle_names = {
 
 struct AqeVerdict {
   std::vector<AqeObstacle> obstacles;  // all that apply, and at least one
-  std::optional<AqeSizes> sizes;
-  std::string explanation;
+  AqeSizes compared;
+  std::optional<AqeSizes> sizes;  // the same, where they are of a shuffle that AQE could see
 
   bool has(AqeObstacle obstacle) const { return std::ranges::count(obstacles, obstacle) > 0; }
 };
@@ -50,7 +49,14 @@ struct SkewSplits {
 
 SkewSplits splits_of_join(const PlanIndex& plan, NodeId join);
 
-// For each shuffle join of the final plans, from the plan and settings alone.
-std::vector<JoinDecision> join_decisions(const Run& run);
+struct JoinOutcome {
+  const PlanIndex* plan = nullptr;
+  NodeId node = no_node;
+  SkewSplits splits;
+  AqeObstacle obstacle = AqeObstacle::unexplained;  // where it was not split
+};
+
+// For each shuffle join of the final plans, from the plan and settings alone. By query and node.
+std::vector<JoinOutcome> join_outcomes(const Run& run);
 
 }  // namespace skewscope

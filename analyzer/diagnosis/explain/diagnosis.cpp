@@ -27,7 +27,9 @@ struct GradedLosses {
 
 GradedLosses graded_together(const Run& run, const RuleOptions& options, std::vector<StageLoss> losses, TimeKind part) {
   const auto weight_of = [](const StageLoss& loss) { return std::max(loss.lost_ms, loss.weight_ms); };
-  std::ranges::sort(losses, {}, [&](const StageLoss& loss) { return std::pair(-weight_of(loss), loss.stage->id()); });
+  std::ranges::sort(losses, {}, [&](const StageLoss& loss) {
+    return std::tuple(-weight_of(loss), -loss.stage->wall_ms, loss.stage->id());
+  });
   const double share = apart_share(losses);
   const auto together = [&](const auto& amount_of) {
     double total_ms = 0;
@@ -71,27 +73,25 @@ std::vector<Diagnosis> sum_losses(const Run& run, const RuleOptions& options, st
   });
 
   // More of one kind would only bury the others.
-  constexpr std::size_t max_apart = 4;
+  constexpr std::ptrdiff_t max_apart = 4;
+  const auto first_quiet =
+      std::ranges::find_if(groups, [](const GradedLosses& group) { return group.severity <= Severity::info; });
+  const auto rest = groups.begin() + std::min(first_quiet - groups.begin(), max_apart);
+  std::vector<StageLoss> rest_losses;
+  for (const GradedLosses& group : std::ranges::subrange(rest, groups.end()))
+    rest_losses.insert(rest_losses.end(), group.diagnosis.stages.begin(), group.diagnosis.stages.end());
+  if (groups.end() - rest > max_apart) {
+    // A few notes say more apart, unless the many small losses beside them add up to a warning.
+    GradedLosses together = graded_together(run, options, std::move(rest_losses), part);
+    if (together.severity > Severity::info || rest[max_apart].severity || !rest->severity) {
+      groups.erase(rest, groups.end());
+      groups.push_back(std::move(together));
+    }
+  }
   std::vector<Diagnosis> found;
-  std::vector<StageLoss> rest;
   for (GradedLosses& group : groups) {
-    // Notes stay apart only while they are few, since together they might be more than a note.
-    const bool stands_alone = group.severity > Severity::info && found.size() < max_apart;
-    if (stands_alone) found.push_back(std::move(group.diagnosis));
-    else rest.insert(rest.end(), group.diagnosis.stages.begin(), group.diagnosis.stages.end());
+    if (group.severity) found.push_back(std::move(group.diagnosis));
   }
-  if (rest.empty()) return found;
-  GradedLosses together = graded_together(run, options, std::move(rest), part);
-  const auto is_told = [](const GradedLosses& group) { return group.severity.has_value(); };
-  if (together.severity > Severity::info || std::cmp_greater(std::ranges::count_if(groups, is_told), max_apart)) {
-    found.push_back(std::move(together.diagnosis));
-    return found;
-  }
-  const std::size_t warnings = found.size();
-  for (GradedLosses& group : std::span(groups).subspan(warnings)) {
-    if (is_told(group)) found.push_back(std::move(group.diagnosis));
-  }
-  if (found.size() == warnings && together.severity) found.push_back(std::move(together.diagnosis));
   return found;
 }
 

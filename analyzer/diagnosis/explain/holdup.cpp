@@ -1,6 +1,7 @@
 #include "analyzer/diagnosis/explain/holdup.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analyzer/stats/schedule.h"
 
@@ -17,6 +18,7 @@ void keep_longest_branch(StageTasks& tasks) {
   std::vector<NodeId> leaves = stage.plan->exchanges_into(stage.fragment);
   std::ranges::copy_if(stage.nodes(), std::back_inserter(leaves),
                        [&](NodeId node) { return stage.plan->kind(node) == NodeKind::scan; });
+  // Each is a pass over all tasks.
   constexpr std::size_t max_branches = 200;
   leaves.resize(std::min(leaves.size(), max_branches));
   for (const NodeId leaf : leaves) {
@@ -46,6 +48,8 @@ double stage_ms(const StageTasks& tasks, std::vector<double> task_ms) {
 void measure_loss(const StageTasks& tasks, Holdup& holdup) {
   holdup.lost_ms =
       std::clamp(stage_ms(tasks, tasks.durations()) - stage_ms(tasks, holdup.even_ms), 0.0, tasks.stage.wall_ms);
+  // Tasks that are slow for no known reason are the spread of any stage, until the stage has to wait for one.
+  if (holdup.cause == Cause::slow_task) holdup.lost_ms = std::min(holdup.lost_ms, tasks.partitions[holdup.worst()].ms);
   if (!holdup.out_of_memory) return;
   // Everything but one clean pass over the other partitions went into dying and retrying.
   const double clean_ms = tasks.typical_ms * tasks.stage.partitions() / tasks.stage.slots;
@@ -59,14 +63,6 @@ std::vector<double> StageTasks::durations() const {
   all.reserve(partitions.size());
   for (const Partition& partition : partitions) all.push_back(partition.ms);
   return all;
-}
-
-void StageTasks::keep_worst(std::vector<std::size_t>& positions) const {
-  const auto delay_ms = [&](std::size_t at) { return partitions[at].ms - typical_ms; };
-  std::ranges::stable_sort(positions, std::greater(), delay_ms);
-  const double least_ms =
-      positions.empty() ? 0 : std::min(delay_ms(positions.front()) / 8, delay_ms(positions.front()));
-  std::erase_if(positions, [&](std::size_t at) { return delay_ms(at) < least_ms; });
 }
 
 StageTasks tasks_of(const Run& run, const RunStage& stage, const Thresholds& thresholds) {
@@ -98,9 +94,33 @@ std::optional<Holdup> find_holdup(const StageTasks& tasks) {
   if (data_skew && data_skew->out_of_memory) return data_skew;
   std::optional<Holdup> slow_tasks = find_slow_tasks(tasks, data_skew);
   if (slow_tasks) measure_loss(tasks, *slow_tasks);
-  // Skew comes back with every run, and a slow task may not, so skew wins a close call.
-  const bool is_skew = data_skew && (!slow_tasks || 2 * data_skew->lost_ms >= slow_tasks->lost_ms);
+  if (!data_skew || !slow_tasks) return data_skew ? data_skew : slow_tasks;
+  // Skew comes back with every run, and a slow task may not, so skew wins a close call, and whenever the longest task
+  // is a large one.
+  constexpr double close_call = 0.5;
+  const auto is_longer = [&](std::size_t at) {
+    return tasks.partitions[at].ms >= tasks.partitions[slow_tasks->worst()].ms;
+  };
+  const bool is_skew = data_skew->lost_ms >= close_call * slow_tasks->lost_ms ||
+                       (data_skew->is_slowed && std::ranges::any_of(data_skew->culprits, is_longer)) ||
+                       (data_skew->sets_floor && slow_tasks->lost_ms < tasks.options(slow_tasks->cause)["min_lost_ms"]);
   return is_skew ? data_skew : slow_tasks;
+}
+
+std::optional<StageTail> tail_of(const StageTasks& tasks, const Holdup& holdup) {
+  const StageAttempt& attempt = *tasks.partitions[holdup.worst()].timed.attempt;
+  std::vector<bool> is_culprit(attempt.tasks.size());
+  StageTail tail{.start_ms = HUGE_VAL};
+  for (const std::size_t at : holdup.culprits) {
+    const TaskRef task = tasks.partitions[at].timed;
+    if (task.attempt != &attempt) continue;
+    is_culprit[task.row] = true;
+    tail = {std::min(tail.start_ms, task.launch_ms()), std::max(tail.end_ms, task.end_ms())};
+  }
+  for (std::uint32_t row = 0; row < attempt.tasks.size(); ++row) {
+    if (!is_culprit[row]) tail.start_ms = std::max(tail.start_ms, TaskRef{&attempt, row}.end_ms());
+  }
+  return tail.end_ms > tail.start_ms ? std::optional(tail) : std::nullopt;
 }
 
 }  // namespace skewscope

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/diagnosis/explain/diagnosis.h"
 #include "analyzer/diagnosis/measure/partitions.h"
-#include "analyzer/diagnosis/reporting.h"
 
 namespace skewscope {
 
@@ -18,7 +18,12 @@ struct Load {
   bool is_output = false;
   bool inferred = false;  // the culprits' are what the map stage wrote and no other task read
   NodeId node = no_node;  // whose output it is
+
+  double ratio_at(std::size_t position) const { return amounts[position] / std::max(typical, 1.0); }
 };
+
+// A task whose excess is under this share of the worst one's is not among those that held the stage up.
+constexpr double slight_share = 1.0 / 8;
 
 // A stage's partitions, ready to be compared.
 struct StageTasks {
@@ -34,8 +39,6 @@ struct StageTasks {
 
   RuleOptions options(Cause cause) const { return {thresholds, cause_names.at(static_cast<std::size_t>(cause))}; }
   std::vector<double> durations() const;
-  // Sorts the partitions at these positions longest first, and drops those whose delay is slight beside the worst's.
-  void keep_worst(std::vector<std::size_t>& positions) const;
 };
 
 StageTasks tasks_of(const Run& run, const RunStage& stage, const Thresholds& thresholds);
@@ -43,8 +46,12 @@ StageTasks tasks_of(const Run& run, const RunStage& stage, const Thresholds& thr
 struct Holdup {
   Cause cause = Cause::slow_task;
   Confidence confidence = Confidence::high;
-  std::vector<std::size_t> culprits;  // positions in StageTasks::partitions, worst first
-  Load load;                          // of data skew
+  bool is_slowed = true;    // false when the culprits are large, but took no longer for it
+  bool sets_floor = false;  // the largest would hold the stage up on a larger cluster
+  // The tasks to blame, as positions in StageTasks::partitions: the largest first, or without uneven data the longest.
+  std::vector<std::size_t> culprits;
+  std::vector<std::size_t> large;  // of a hot key: those, and any others that are above the ordinary
+  Load load;                       // of data skew
   TaskCost cost;
   std::vector<double> even_ms;  // the tasks as they would be without it
   double lost_ms = 0;           // by this stage, whether or not the query waited for it
@@ -55,6 +62,14 @@ struct Holdup {
 };
 
 std::optional<Holdup> find_holdup(const StageTasks& tasks);
+
+// When only culprits were still running, in the worst one's attempt. Nothing if another task ended last.
+struct StageTail {
+  double start_ms = 0;
+  double end_ms = 0;
+};
+
+std::optional<StageTail> tail_of(const StageTasks& tasks, const Holdup& holdup);
 
 // The two halves of find_holdup. They leave lost_ms to it.
 std::optional<Holdup> find_data_skew(const StageTasks& tasks);

@@ -50,14 +50,17 @@ void set_join_sides(const StageTasks& tasks, const Holdup& holdup, Side side, Sk
   site.shuffle = shuffle_under(site.rows_from);
   site.other_shuffle = shuffle_under(site.other_input);
   const Amounts& other_rows = site.other_shuffle.rows;
+  // The other side counts too if it is well above its own ordinary, and more than a trifle beside this side.
+  constexpr double well_above = 3;
+  constexpr double trifle = 0.05;
   site.both_sides = holdup.cause == Cause::hot_key && !other_rows.empty() &&
-                    other_rows[holdup.worst()] >= 3 * std::max(1.0, typical_amount(other_rows)) &&
-                    other_rows[holdup.worst()] * 20 >= excess_of(site.shuffle, holdup);
+                    other_rows[holdup.worst()] >= well_above * std::max(1.0, typical_amount(other_rows)) &&
+                    other_rows[holdup.worst()] >= trifle * excess_of(site.shuffle, holdup);
 }
 
 void blame_join(const StageTasks& tasks, const Holdup& holdup, NodeId join, Side side, SkewSite& site) {
   const PlanIndex& plan = *tasks.stage.plan;
-  site.operator_name = "join";
+  site.kind = Operator::join;
   site.node = join;
   if (plan.input(join, Side::right) == no_node) return;
   site.join = read_join(plan, join);
@@ -69,7 +72,7 @@ SkewSite blame_shuffle(const StageTasks& tasks, const Holdup& holdup, ShuffleInp
   const NodeId exchange = input.exchange;
   const Partitioning::Origin origin = input.partitioning.origin;
   const bool is_sort = is_global_sort(input.partitioning);
-  SkewSite site{.operator_name = is_sort ? "sort" : "repartition",
+  SkewSite site{.kind = is_sort ? Operator::sort : Operator::repartition,
                 .node = exchange,
                 .rows_from = plan.input(exchange),
                 .keys = keys_of(input.partitioning, plan),
@@ -85,7 +88,7 @@ SkewSite blame_shuffle(const StageTasks& tasks, const Holdup& holdup, ShuffleInp
   const NodeId below_user = plan.source_of(plan.input(user));
   if (plan.kind(user) == NodeKind::aggregate && below_user != exchange && origin != Partitioning::Origin::planner)
     return site;
-  site.operator_name = plan.kind(user) == NodeKind::window ? "window" : "aggregate";
+  site.kind = plan.kind(user) == NodeKind::window ? Operator::window : Operator::aggregate;
   site.node = user;
   return site;
 }
@@ -95,7 +98,7 @@ SkewSite blame_expansion(const StageTasks& tasks, const Holdup& holdup) {
   const NodeId node = holdup.load.node;
   SkewSite site{.node = node, .rows_from = plan.input(node)};
   if (!is_join(plan.kind(node))) {
-    site.operator_name = "explode";
+    site.kind = Operator::explode;
     return site;
   }
   // Repeats in a broadcast side multiply every match. In a shuffle join, the larger side has most of them.
@@ -112,13 +115,13 @@ NodeId node_of_kind(const RunStage& stage, NodeKind kind) {
 }
 
 SkewSite blame_rdd(const StageTasks& tasks) {
-  if (!tasks.reads_shuffle) return {.operator_name = "scan"};
+  if (!tasks.reads_shuffle) return {.kind = Operator::scan};
   for (const Rdd& rdd : tasks.stage.main->rdds) {
     const std::string_view scope = rdd.scope.view();
-    if (contains(scope, "oin") || scope == "cogroup") return {.operator_name = "join"};
+    if (contains(scope, "oin") || scope == "cogroup") return {.kind = Operator::join};
     if (scope.ends_with("ByKey") || scope == "groupBy")
-      return {.operator_name = scope == "sortByKey" ? "sort" : "aggregate"};
-    if (scope == "repartition") return {.operator_name = "repartition"};
+      return {.kind = scope == "sortByKey" ? Operator::sort : Operator::aggregate};
+    if (scope == "repartition") return {.kind = Operator::repartition};
   }
   return {};
 }
@@ -158,12 +161,12 @@ SkewSite find_skew_site(const StageTasks& tasks, const Holdup& holdup) {
   if (holdup.cause == Cause::row_explosion && holdup.load.node != no_node) return blame_expansion(tasks, holdup);
   if (const NodeId coalesce = node_of_kind(stage, NodeKind::coalesce);
       coalesce != no_node && holdup.cause == Cause::single_partition)
-    return {.operator_name = "repartition", .node = coalesce, .rows_from = plan.input(coalesce)};
+    return {.kind = Operator::repartition, .node = coalesce, .rows_from = plan.input(coalesce)};
 
   if (!tasks.reads_shuffle) {
     NodeId scan = tasks.branch != no_node ? tasks.branch : plan.main_scan(stage.fragment);
     if (scan == no_node || plan.fragment_of(scan) != stage.fragment) scan = node_of_kind(stage, NodeKind::scan);
-    return {.operator_name = "scan", .node = scan, .rows_from = scan};
+    return {.kind = Operator::scan, .node = scan, .rows_from = scan};
   }
   constexpr std::size_t max_exchanges = 100;
   ShuffleInput hottest;

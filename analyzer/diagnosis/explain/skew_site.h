@@ -25,7 +25,7 @@ struct ShuffleInput {
 ShuffleInput shuffle_input(const StageTasks& tasks, NodeId exchange);
 
 struct SkewSite {
-  std::string operator_name;  // the report's `operator`; empty when the log does not tell
+  Operator kind = Operator::unknown;
   NodeId node = no_node;
   NodeId rows_from = no_node;  // the input whose rows are uneven
   Keys keys;                   // on that input

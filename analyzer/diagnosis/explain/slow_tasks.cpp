@@ -8,6 +8,17 @@
 namespace skewscope {
 namespace {
 
+// Tasks of one stage differ by less than this on a quiet host.
+constexpr double noticeably_slow = 1.5;
+
+// Longest first, without those whose delay is slight beside the longest's.
+void keep_longest(const StageTasks& tasks, std::vector<std::size_t>& positions) {
+  const auto delay_ms = [&](std::size_t at) { return tasks.partitions[at].ms - tasks.typical_ms; };
+  std::ranges::stable_sort(positions, std::greater(), delay_ms);
+  const double least_ms = slight_share * delay_ms(positions.front());
+  std::erase_if(positions, [&](std::size_t at) { return delay_ms(at) < least_ms; });
+}
+
 class StragglerStudy {
  public:
   StragglerStudy(const StageTasks& tasks, std::vector<std::size_t> stragglers)
@@ -51,11 +62,16 @@ class StragglerStudy {
   // It started before any task of this stage had ended on its executor.
   bool is_first(const Partition& partition) const {
     // The next task is launched a moment before the last one's end is recorded.
-    const double overlap_ms = std::min(100.0, tasks_.typical_ms / 2);
+    constexpr double launch_lead_ms = 100;
+    const double overlap_ms = std::min(launch_lead_ms, tasks_.typical_ms / 2);
     return partition.timed.launch_ms() < first_ends_ms_.at(executor_of(partition)) - overlap_ms;
   }
 
   bool is_warm_up() const {
+    // Most first tasks must have a good part of the worst one's delay, and few later ones.
+    constexpr double good_part = 1.0 / 3;
+    constexpr double most = 0.6;
+    constexpr double few = 0.25;
     if (!is_first(worst())) return false;
     if (worst().timed[Metric::deserialize_ms] >= excess_ms(worst()) / 2) return true;
     std::set<std::size_t> executors;
@@ -64,14 +80,14 @@ class StragglerStudy {
     double first_and_slow = 0;
     double later_and_slow = 0;
     for (const Partition& partition : tasks_.partitions) {
-      const bool is_slow = excess_ms(partition) >= excess_ms(worst()) / 3;
+      const bool is_slow = excess_ms(partition) >= good_part * excess_ms(worst());
       if (!is_first(partition)) later_and_slow += is_slow ? 1 : 0;
       else if (executors.contains(executor_of(partition))) {
         ++first;
         first_and_slow += is_slow ? 1 : 0;
       }
     }
-    return first_and_slow >= 2 && first_and_slow >= 0.6 * first && later_and_slow <= first_and_slow / 4;
+    return first_and_slow >= 2 && first_and_slow >= most * first && later_and_slow <= few * first_and_slow;
   }
 
   // Whether nearly all the tasks that ran where the worst one did are slow, and those elsewhere are not.
@@ -91,7 +107,9 @@ class StragglerStudy {
     if (here_ms.size() < 2 || elsewhere_ms.size() < 2) return false;
     if (only_first_tasks && real(executor(worst()).added_ms) > tasks_.stage.start_ms) return false;
     std::ranges::sort(here_ms);
-    const double quick_here_ms = here_ms[here_ms.size() / 5];
+    // Four in five of its tasks are at least this slow.
+    constexpr std::size_t one_in = 5;
+    const double quick_here_ms = here_ms[here_ms.size() / one_in];
     return quick_here_ms >= tasks_.options(Cause::slow_executor)["min_slowdown"] * typical_of(std::move(elsewhere_ms));
   }
 
@@ -116,9 +134,10 @@ class StragglerStudy {
 double fair_ms(const StageTasks& tasks, const Partition& worst) {
   if (!worst.succeeded) return tasks.typical_ms;
   const Metric rows = tasks.reads_shuffle ? Metric::shuffle_read_records : Metric::input_records;
+  constexpr double as_much = 0.5;
   std::vector<double> alike_ms;
   for (const Partition& partition : tasks.partitions) {
-    if (partition.succeeded && &partition != &worst && partition.measured[rows] >= worst.measured[rows] / 2)
+    if (partition.succeeded && &partition != &worst && partition.measured[rows] >= as_much * worst.measured[rows])
       alike_ms.push_back(partition.ms);
   }
   if (!alike_ms.empty()) return std::max(tasks.typical_ms, typical_of(std::move(alike_ms)));
@@ -131,7 +150,7 @@ double fair_ms(const StageTasks& tasks, const Partition& worst) {
 std::optional<Holdup> find_slow_tasks(const StageTasks& tasks, const std::optional<Holdup>& data_skew) {
   if (tasks.stage.main->complete_tasks == 0) return std::nullopt;
   std::vector<bool> is_heavy(tasks.partitions.size());
-  if (data_skew) {
+  if (data_skew && data_skew->is_slowed) {
     for (const std::size_t at : data_skew->culprits) is_heavy[at] = true;
   }
   std::vector<std::size_t> stragglers;
@@ -139,13 +158,13 @@ std::optional<Holdup> find_slow_tasks(const StageTasks& tasks, const std::option
     const Partition& partition = tasks.partitions[at];
     // A task that failed, or was killed with its stage, was cut short by something else.
     const bool ran_on = partition.succeeded || partition.timed.status() == TaskStatus::running;
-    if (ran_on && !is_heavy[at] && partition.ms >= 1.5 * tasks.typical_ms) stragglers.push_back(at);
+    if (ran_on && !is_heavy[at] && partition.ms >= noticeably_slow * tasks.typical_ms) stragglers.push_back(at);
   }
   if (stragglers.empty()) return std::nullopt;
-  tasks.keep_worst(stragglers);
+  keep_longest(tasks, stragglers);
   const Partition& worst = tasks.partitions[stragglers.front()];
   const double usual_ms = fair_ms(tasks, worst);
-  std::erase_if(stragglers, [&](std::size_t at) { return tasks.partitions[at].ms < 1.5 * usual_ms; });
+  std::erase_if(stragglers, [&](std::size_t at) { return tasks.partitions[at].ms < noticeably_slow * usual_ms; });
   if (stragglers.empty()) return std::nullopt;
 
   Holdup holdup = StragglerStudy(tasks, std::move(stragglers)).explain();

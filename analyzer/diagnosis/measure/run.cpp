@@ -163,7 +163,8 @@ void Run::link_plans() {
   }
   for_each_index(stages_.size(), tasks_like_a_stage * stages_.size(), [&](std::size_t at) {
     RunStage& stage = stages_[at];
-    if (stage.plan != nullptr) stage.label = fragment_label(*stage.plan, stage.fragment);
+    if (stage.plan != nullptr) stage.work = work_of(*stage.plan, stage.fragment);
+    stage.label = std::exchange(stage.work.label, {});
     if (stage.label.empty()) stage.label = plain_name_of(*stage.main);
   });
 }

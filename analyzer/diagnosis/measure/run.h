@@ -12,7 +12,7 @@
 #include "analyzer/diagnosis/measure/activity.h"
 #include "analyzer/diagnosis/measure/error_text.h"
 #include "analyzer/diagnosis/measure/time_account.h"
-#include "analyzer/diagnosis/plan/plan_index.h"
+#include "analyzer/diagnosis/plan/operation.h"
 #include "analyzer/diagnosis/spark_settings.h"
 #include "analyzer/model/units.h"
 #include "analyzer/stats/estimates.h"
@@ -30,6 +30,7 @@ struct RunStage {
   NodeId fragment = no_node;
   std::vector<const RunStage*> producers;  // whose shuffles it reads
   std::string label;
+  StageWork work;  // without the label
 
   double start_ms = 0;
   double end_ms = 0;

@@ -17,6 +17,7 @@ struct Operation {
   std::vector<std::string> tables;
   std::string_view preposition = "by";
   std::vector<std::string> columns;
+  std::vector<std::string> other_columns;  // of a join's right side
 };
 
 Operation join_operation(const PlanIndex& plan, NodeId node) {
@@ -26,7 +27,8 @@ Operation join_operation(const PlanIndex& plan, NodeId node) {
   return {.noun = by_loop ? "nested-loop join" : join_noun(join.type),
           .tables = {table(Side::left), table(Side::right)},
           .preposition = "on",
-          .columns = key_paths(plan, plan.input(node), join.keys(Side::left))};
+          .columns = key_paths(plan, plan.input(node), join.keys(Side::left)),
+          .other_columns = key_paths(plan, plan.input(node, Side::right), join.keys(Side::right))};
 }
 
 std::string_view noun_of(const PlanIndex& plan, NodeId node) {
@@ -88,16 +90,26 @@ int weight_of(const PlanIndex& plan, NodeId node, bool reads_shuffle) {
   }
 }
 
-}  // namespace
+Operator operator_of(NodeKind kind) {
+  if (is_join(kind)) return Operator::join;
+  if (kind == NodeKind::aggregate || kind == NodeKind::grouped_function || kind == NodeKind::stateful)
+    return Operator::aggregate;
+  if (kind == NodeKind::window) return Operator::window;
+  if (kind == NodeKind::exchange) return Operator::repartition;
+  return kind == NodeKind::scan ? Operator::scan : Operator::unknown;
+}
 
-std::string label_of(const PlanIndex& plan, NodeId node) {
-  const Operation operation = operation_of(plan, node);
+std::string operation_label(const Operation& operation) {
   std::string label = operation.noun;
   if (!operation.tables.empty()) label += fmt::format(" {}", fmt::join(operation.tables, " × "));
   if (!operation.columns.empty()) label += fmt::format(" {} {}", operation.preposition, human_list(operation.columns));
   constexpr std::size_t max_label_bytes = 200;
   return first_line(label, max_label_bytes);
 }
+
+}  // namespace
+
+std::string label_of(const PlanIndex& plan, NodeId node) { return operation_label(operation_of(plan, node)); }
 
 std::string phrase_of(const PlanIndex& plan, NodeId node) {
   const Operation operation = operation_of(plan, node);
@@ -124,16 +136,24 @@ NodeId principal_node(const PlanIndex& plan, NodeId fragment) {
   return best;
 }
 
-std::string fragment_label(const PlanIndex& plan, NodeId fragment) {
+StageWork work_of(const PlanIndex& plan, NodeId fragment) {
   const NodeId principal = principal_node(plan, fragment);
-  std::string label = principal == no_node ? "" : label_of(plan, principal);
+  StageWork work{.node = principal};
+  if (principal != no_node) {
+    const Operation operation = operation_of(plan, principal);
+    work = {operation_label(operation), principal, operator_of(plan.kind(principal)), operation.columns};
+    for (const std::string& column : operation.other_columns) {
+      if (std::ranges::count(work.keys, column) == 0) work.keys.push_back(column);
+    }
+  }
+  std::string& label = work.label;
   const std::vector<NodeId>& nodes = plan.nodes_of(fragment);
   const auto more_joins =
       std::ranges::count_if(nodes, [&](NodeId node) { return node != principal && is_join(plan.kind(node)); });
   if (more_joins > 0) label += ", " + counted(static_cast<double>(more_joins), "more join");
   const auto write = std::ranges::find(nodes, NodeKind::write, [&](NodeId node) { return plan.kind(node); });
   if (write != nodes.end()) label += (label.empty() ? "" : ", ") + label_of(plan, *write);
-  return label;
+  return work;
 }
 
 }  // namespace skewscope

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "analyzer/diagnosis/cause.h"
 #include "analyzer/diagnosis/plan/plan_index.h"
 
 namespace skewscope {
@@ -15,7 +16,14 @@ std::string phrase_of(const PlanIndex& plan, NodeId node);
 // The node that says most about a fragment; no_node when none says anything.
 NodeId principal_node(const PlanIndex& plan, NodeId fragment);
 
-// The principal node's label, and what else the fragment does that costs time.
-std::string fragment_label(const PlanIndex& plan, NodeId fragment);
+// What a stage does, by its fragment's principal node.
+struct StageWork {
+  std::string label;  // that node's, and what else the fragment does that costs time
+  NodeId node = no_node;
+  Operator kind = Operator::unknown;
+  std::vector<std::string> keys;
+};
+
+StageWork work_of(const PlanIndex& plan, NodeId fragment);
 
 }  // namespace skewscope

@@ -63,13 +63,13 @@ bool add_window(const PlanIndex& plan, NodeId node, WindowStack& stack) {
 
 // The next window by the same keys, above or below, if nothing between them changes the rows. Spark shuffles again
 // for it where it has not seen that two computed keys are the same.
-NodeId next_window(const PlanIndex& plan, NodeId window, bool upwards) {
+NodeId next_window(const PlanIndex& plan, NodeId from, bool upwards) {
   using enum NodeKind;
   constexpr std::array passing = {project, plumbing, sort, shuffle_reader, exchange};
   const auto step = [&](NodeId node) { return upwards ? plan[node].parent : plan.input(node); };
-  for (NodeId node = step(window); node != no_node; node = step(node)) {
+  for (NodeId node = step(from); node != no_node; node = step(node)) {
     const NodeKind kind = plan.kind(node);
-    if (kind == NodeKind::window) return has_same_keys(plan, window, node) ? node : no_node;
+    if (kind == NodeKind::window) return has_same_keys(plan, from, node) ? node : no_node;
     const auto is_users_alias = [&](const Output& output) {
       return output.is_alias && !is_temporary(plan, node, *output.column);
     };

@@ -6,12 +6,16 @@ namespace skewscope {
 Rules holdup_rules() {
   constexpr RuleOption data_ratio = {"min_data_ratio", 2,
                                      "Rows or bytes over the median. Below it, hashing alone makes such differences."};
-  constexpr RuleOption skew_time_ratio = {"min_time_ratio", 2, "The task's time over the median."};
+  constexpr RuleOption skew_time_ratio = {"min_time_ratio", 1.5,
+                                          "The task's time over the median, below which its size cost nothing."};
   constexpr RuleOption straggler_ratio = {
       "min_time_ratio", 3,
       "The task's time over that of tasks with as much data. Below it, the field calls a stage ordinary."};
   return {
-      {"hot-key", "A few shuffle partitions are far larger than the rest", graded({data_ratio, skew_time_ratio})},
+      {"hot-key", "A few shuffle partitions are far larger than the rest",
+       graded({data_ratio,
+               {"min_time_ratio", 1.25, skew_time_ratio.meaning},
+               {"min_rows", 1000, "Rows in the largest partition, from which skew that costs no time is a note."}})},
       {"few-keys", "So few distinct keys that most partitions are empty",
        graded({{"min_empty_share", 0.5, "The share of partitions that must be empty."}, few_rows})},
       {"single-partition", "The plan sends all rows to one task", graded({few_rows})},

@@ -8,6 +8,7 @@
 #include "analyzer/diagnosis/plan/operation.h"
 #include "analyzer/diagnosis/prose.h"
 #include "analyzer/diagnosis/word/code/rewrites.h"
+#include "analyzer/diagnosis/word/findings.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -47,7 +48,7 @@ NodeId ungrouped_rows(const SkewCase& skew) {
   const PlanIndex& plan = skew.plan();
   const NodeId source = plan.source_of(skew.site.rows_from);
   const bool is_partial =
-      skew.site.operator_name == "aggregate" && source != no_node && is_partial_aggregate(plan, source);
+      skew.site.kind == Operator::aggregate && source != no_node && is_partial_aggregate(plan, source);
   return is_partial && plan.input(source) != no_node ? plan.input(source) : skew.site.rows_from;
 }
 
@@ -205,7 +206,7 @@ Fix grouping_fix(const SkewCase& skew, const Cure& cure) {
                              "missing key, and leaving them out removes that group, so check that nothing reads it.",
                              data_quality_note(skew)}),
               .snippets = excluding_code(target_of(skew), ungrouped_rows(skew), skew.site.keys, *skew.hot_key,
-                                         skew.site.operator_name == "window" ? "window" : "aggregation")};
+                                         skew.site.kind == Operator::window ? "window" : "aggregation")};
   }
 }
 
@@ -338,6 +339,22 @@ Fix other_fix(const SkewCase& skew, const Cure& cure) {
   }
 }
 
+std::string_view further_gain_of(const SkewCase& skew, const Cure& cure) {
+  switch (cure.kind) {
+    case CureKind::broadcast:
+    case CureKind::drop_repartition:
+    case CureKind::distinct_keys:
+      return "it also spares the rows their shuffle";
+    case CureKind::exclude_placeholder:
+      return "those rows' work is not done at all";
+    case CureKind::tune_aqe:
+      if (!skew.plan().is_adaptive()) return "AQE then also merges the small partitions into fewer tasks";
+      [[fallthrough]];
+    default:
+      return "its pieces also fill the slots better than even tasks would";
+  }
+}
+
 Fix worded(const SkewCase& skew, const Cure& cure) {
   if (cure.kind <= CureKind::fix_duplicates) return join_fix(skew, cure);
   if (cure.kind <= CureKind::exclude_placeholder) return grouping_fix(skew, cure);
@@ -359,8 +376,12 @@ std::string skewed_table(const SkewCase& skew) {
   return named(table_of(skew.plan(), skew.site.rows_from, skew.site.join ? skew.site.keys : Keys()));
 }
 
-Fix fix_for(const SkewCase& skew, const Cure& cure) {
+Fix fix_for(const SkewCase& skew, const Cure& cure, double lost_ms) {
   Fix fix = worded(skew, cure);
+  // Within a tenth, two estimates are the same.
+  constexpr double clearly_more = 1.1;
+  if (real(cure.saving_ms.value_or(0)) > clearly_more * lost_ms)
+    fix.explanation += fmt::format(" It saves more than the skew cost, because {}.", further_gain_of(skew, cure));
   if (!cure.settings.empty()) fix = settings_fix({}, std::move(fix.title), std::move(fix.explanation), cure.settings);
   fix.kind = name_in(cure_names, cure.kind);
   fix.saving_ms = cure.saving_ms;

@@ -6,7 +6,8 @@
 
 namespace skewscope {
 
-Fix fix_for(const SkewCase& skew, const Cure& cure);
+// `lost_ms` is what the skew cost its stage.
+Fix fix_for(const SkewCase& skew, const Cure& cure, double lost_ms);
 
 // The query that shows the hot keys; nothing when no key is known.
 std::optional<Fix> census_for(const SkewCase& skew);

@@ -8,12 +8,14 @@ namespace skewscope {
 namespace {
 
 std::string even_data_line(const StageTasks& tasks, const Holdup& holdup) {
-  const Amounts rows =
-      amounts_of(tasks.partitions, tasks.reads_shuffle ? Metric::shuffle_read_records : Metric::input_records);
+  const Metric metric = tasks.reads_shuffle ? Metric::shuffle_read_records : Metric::input_records;
+  const Amounts rows = amounts_of(tasks.partitions, metric);
   if (rows[holdup.worst()] < 0) return "It has no metrics, so the log cannot rule out that it has more data.";
   if (total_amount(rows) == 0) return "The stage logs no rows read, so the log cannot rule out that it has more work.";
-  return fmt::format("It read {}; the median is {}.", counted(rows[holdup.worst()], "row"),
-                     human_count(typical_amount(rows)));
+  const double usual = typical_amount(rows);
+  return fmt::format("It read {}; {} {}.", counted(rows[holdup.worst()], "row"),
+                     is_tables_median(tasks, metric, usual) ? "the median is" : "an ordinary task read",
+                     human_count(usual));
 }
 
 // Where the task's own metrics say that the time went.
@@ -51,27 +53,14 @@ std::vector<Fix> speculation_fixes(const StageTasks& tasks) {
 
 }  // namespace
 
-std::string culprits_in_words(const Holdup& holdup) {
-  return holdup.culprits.size() == 1 ? "one task" : counted(real(holdup.culprits.size()), "task");
-}
-
-std::string worst_time_line(const StageTasks& tasks, const Holdup& holdup) {
-  const Partition& worst = tasks.partitions[holdup.worst()];
-  constexpr std::array<std::string_view, 4> verbs = {"took", "failed after", "was killed after", "has run for"};
-  return fmt::format(
-      "Task {} (partition {}) {} {}{}.", worst.timed[TaskField::task_id], worst.id & UINT32_MAX,
-      name_in(verbs, worst.timed.status()), human_time(worst.ms),
-      worst.ms > tasks.typical_ms && tasks.typical_ms > 0 ? "; the median is " + human_time(tasks.typical_ms) : "");
-}
-
-Finding explain_slow_tasks(const StageTasks& tasks, const Holdup& holdup, double waited_ms) {
+void word_slow_tasks(const StageTasks& tasks, const Holdup& holdup, double lost_ms, Finding& finding) {
   const TaskRef worst = tasks.partitions[holdup.worst()].timed;
   const Executor& executor = tasks.run.app().executors[static_cast<std::size_t>(worst[TaskField::executor])];
   const std::string place = holdup.slow_host.empty()
                                 ? fmt::format("executor {} on {}", named(executor.id), named(executor.host))
                                 : "host " + named(holdup.slow_host);
-  const std::string waited = fmt::format("{} waited {} for", stage_subject(tasks.stage), human_time(waited_ms));
-  Finding finding = stage_finding(tasks.stage, name_in(cause_names, holdup.cause));
+  const std::string waited =
+      fmt::format("{} {} for", stage_subject(tasks.stage), wait_in_words(tasks, holdup, lost_ms));
   finding.evidence = {worst_time_line(tasks, holdup), even_data_line(tasks, holdup)};
   const std::string not_skew = "This is not data skew, and salting will not help.";
   if (holdup.cause == Cause::gc) {
@@ -121,7 +110,8 @@ Finding explain_slow_tasks(const StageTasks& tasks, const Holdup& holdup, double
   const bool sink_is_unknown = holdup.cause == Cause::slow_task || holdup.cause == Cause::slow_executor;
   if (std::string line = time_sink_line(tasks.run, worst); sink_is_unknown && !line.empty())
     finding.evidence.push_back(std::move(line));
-  return finding;
+  if (std::string line = estimate_line(tasks, holdup, lost_ms); !line.empty())
+    finding.evidence.push_back(std::move(line));
 }
 
 }  // namespace skewscope

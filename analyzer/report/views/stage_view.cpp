@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "analyzer/diagnosis/stage_profile.h"
+#include "analyzer/diagnosis/word/holdup_words.h"
 #include "analyzer/model/parallel.h"
 #include "analyzer/model/text.h"
 #include "analyzer/report/account_json.h"
@@ -55,6 +56,7 @@ void write_stage_facts(JsonWriter& json, const ViewedStage& viewed) {
   json.field("numActiveTasks", stage.active_tasks);
   json.field("numFailedTasks", failed_tasks_of(stage));
   json.field("numKilledTasks", stage.killed_tasks);
+  json.field("standing", stage.tasks.size() == 0 ? "" : standing_in_words(profile.standing));
   json.field("coverage", profile.coverage);
   json.field("durationRatio", profile.duration_ratio);
   json.field("band", name_in(skew_band_names, judged_band(viewed.run.analysis, profile)));
@@ -94,7 +96,7 @@ void write_stage_view(JsonWriter& json, const ViewedStage& viewed) {
   json.object([&] {
     write_stage_facts(json, viewed);
     write_findings(json, findings_where(viewed.run, [&](const Finding& finding) {
-                     return finding.stage && finding.stage->stage_id == viewed.stage.key.stage_id;
+                     return std::ranges::count(finding.stages, viewed.stage.key.stage_id, &StageClaim::stage_id) > 0;
                    }));
     // Each of these passes over all tasks several times.
     constexpr std::array writers = {write_distributions, write_data_charts, write_executor_lanes, write_attempt_grid};

@@ -251,6 +251,7 @@ export interface StageView extends StageSummary, WithFindings {
   coverage: number;
   durationRatio: number | null;
   band: string;
+  standing: string;
   timeAccount: AccountKind[];
   skewedPartitions: number;
   skewedPartitionSplits: number;

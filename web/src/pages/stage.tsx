@@ -22,6 +22,9 @@ interface Props {
   stage: StageView;
 }
 
+// A finding that several stages share has the numbers of its worst one.
+const ownFindings = (stage: StageView) => stage.findings.filter(({ stageId }) => stageId === stage.stageId);
+
 const firstLine = (text: string) => text.split("\n", 1)[0];
 
 function StageHeader({ stage }: Props) {
@@ -58,6 +61,11 @@ function StageHeader({ stage }: Props) {
             </a>
           ))}
         </p>
+        {stage.standing && (
+          <p class="note">
+            <Prose text={stage.standing} />
+          </p>
+        )}
       </div>
       <div class="actions">
         {stage.attempts.length > 1 && (
@@ -135,7 +143,7 @@ function PercentilePanel({ stage }: Props) {
 }
 
 function AqePanel({ stage }: Props) {
-  const { aqeSizes, aqeExplanation } = stage.findings.find((finding) => finding.aqeSizes) ?? {};
+  const { aqeSizes, aqeExplanation } = ownFindings(stage).find((finding) => finding.aqeSizes) ?? {};
   if (!aqeSizes) return null;
   return (
     <Panel title="AQE's test for skew" note="It splits a partition only if that is larger than both grey bars.">
@@ -183,7 +191,7 @@ function Failures({ stage: { retries } }: Props) {
 
 function TaskPanels({ stage, path }: Props & { path: string }) {
   const { total, lanes } = stage.executors;
-  const culprits = stage.findings.flatMap((finding) => finding.taskIds ?? []);
+  const culprits = ownFindings(stage).flatMap((finding) => finding.taskIds ?? []);
   const laneNote = total > lanes.length && `The ${lanes.length} with the longest or failed tasks, of ${count(total)}.`;
   return (
     <>

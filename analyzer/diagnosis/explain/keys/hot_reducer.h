@@ -1,4 +1,5 @@
 // Which reducer is hot, and so which key, also when AQE has renumbered the tasks. docs/diagnosis.md has the method.
+// A position is that of a large partition in StageTasks::partitions.
 #pragma once
 
 #include <optional>
@@ -9,15 +10,24 @@
 namespace skewscope {
 
 // Nothing when the log cannot narrow it down.
-std::optional<ReducerRange> hot_reducers(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site);
+std::optional<ReducerRange> hot_reducers(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site,
+                                         std::size_t position);
 
-// A join can use a user's shuffle on fewer columns than it compares, and then its keys' hash says nothing.
-bool is_shuffled_by_keys(const PlanIndex& plan, const SkewSite& site);
+std::optional<Placeholder> find_hot_key(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site,
+                                        std::size_t position);
 
-std::optional<Placeholder> find_hot_key(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site);
+struct OtherHotKey {
+  std::size_t position = 0;
+  Placeholder key;
+};
 
-// The first and last position of the pieces that AQE cut the worst partition into: both its own if it was not cut.
-std::pair<std::size_t, std::size_t> pieces_of_worst(const StageTasks& tasks, const Holdup& holdup,
-                                                    const SkewSite& site);
+// The placeholders among the next largest partitions.
+std::vector<OtherHotKey> find_other_hot_keys(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site);
+
+// Of the worst partition. Nothing for a key that a census cannot name.
+std::optional<HotPartition> hot_partition_of(const StageTasks& tasks, const Holdup& holdup, const SkewSite& site);
+
+// The first and last position of the pieces that AQE cut a partition into: both its own if it was not cut.
+std::pair<std::size_t, std::size_t> pieces_of(const StageTasks& tasks, const SkewSite& site, std::size_t position);
 
 }  // namespace skewscope

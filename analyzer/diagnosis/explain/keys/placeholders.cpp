@@ -29,8 +29,10 @@ constexpr auto candidates = std::to_array<Candidate>({{"NULL", true},
                                                       {"9999-12-31", true},
                                                       {"1900-01-01", false},
                                                       {"N/A", false},
+                                                      {"n/a", false},
                                                       {"null", false},
                                                       {"None", false},
+                                                      {"none", false},
                                                       {"00000000-0000-0000-0000-000000000000", false}});
 
 struct TypedValue {
@@ -46,6 +48,7 @@ std::optional<TypedValue> as_number(std::int32_t number, std::string_view type) 
   if (type == "double") return TypedValue{std::bit_cast<std::int64_t>(real(number)), literal};
   if (!type.starts_with("decimal(")) return std::nullopt;
   constexpr std::int64_t max_long_digits = 18;
+  if (std::abs(std::int64_t{number}) > 1) return std::nullopt;
   const std::int64_t scale = parse_integer(before(after(type, ","), ")")).value_or(0);
   if (parse_integer(before(after(type, "("), ",")).value_or(0) <= max_long_digits && scale >= 0 &&
       scale <= max_long_digits)
@@ -66,7 +69,9 @@ std::optional<TypedValue> as_type(std::string_view text, std::string_view type) 
   }
   if (type == "string" || type.starts_with("varchar"))
     return TypedValue{std::string(text), "'" + std::string(text) + "'"};
-  return text == "0" || text == "-1" ? as_number(text == "0" ? 0 : -1, type) : std::nullopt;
+  const auto number = parse_integer(text);
+  return number && std::in_range<std::int32_t>(*number) ? as_number(static_cast<std::int32_t>(*number), type)
+                                                        : std::nullopt;
 }
 
 // For <=>, Spark hashes coalesce(key, the type's zero) and then isnull(key).
@@ -106,8 +111,11 @@ std::vector<Placeholder> landings_of(const Candidate& candidate, const std::vect
 
 // In reducers from the estimate. NULL is the commonest placeholder by far, and a numeral in a text column the rarest.
 double doubt_about(const Placeholder& match, const ReducerRange& range) {
+  constexpr double null_lead = 1;
+  constexpr double numeral_lag = 0.7;
   const bool is_numeral_text = match.literals.front() == "'0'" || match.literals.front() == "'-1'";
-  return std::abs(real(match.reducer) - range.likeliest) - (match.is_null() ? 1 : 0) + (is_numeral_text ? 0.7 : 0);
+  return std::abs(real(match.reducer) - range.likeliest) - (match.is_null() ? null_lead : 0) +
+         (is_numeral_text ? numeral_lag : 0);
 }
 
 }  // namespace
@@ -115,10 +123,21 @@ double doubt_about(const Placeholder& match, const ReducerRange& range) {
 std::optional<Placeholder> placeholder_in(const std::vector<KeyColumn>& key, const ReducerRange& range) {
   if (key.empty() || range.partitions <= 0) return std::nullopt;
   const double chance_each = real(range.last - range.first + 1) / real(range.partitions);
+  // A common placeholder is worth naming at worse odds than a rare one, since it is so often right.
+  constexpr double most_chance_if_common = 0.4;
+  constexpr double most_chance_if_rare = 0.07;
+  std::vector<Candidate> all(candidates.begin(), candidates.end());
+  // Only a plain one, which needs no escaping in code.
+  if (const auto& own = key.front().fallback;
+      own && key.size() == 1 && std::ranges::count(all, *own, &Candidate::text) == 0 &&
+      std::ranges::all_of(*own, [](char letter) {
+        return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '-' || letter == '_' || letter == ' ';
+      }))
+    all.push_back({*own, true});
   double tried = 0;
   for (const bool common : {true, false}) {
     std::vector<Placeholder> matches;
-    for (const Candidate& candidate : candidates) {
+    for (const Candidate& candidate : all) {
       if (candidate.common != common) continue;
       for (Placeholder& landing : landings_of(candidate, key, range.partitions)) {
         ++tried;
@@ -130,7 +149,7 @@ std::optional<Placeholder> placeholder_in(const std::vector<KeyColumn>& key, con
     Placeholder best = matches.front();
     for (const Placeholder& rival : std::span(matches).subspan(1)) best.rivals.push_back(rival.literals.front());
     best.coincidence = 1 - std::pow(1 - std::min(chance_each, 1.0), tried);
-    if (best.coincidence <= (common ? 0.4 : 0.06)) return best;
+    if (best.coincidence <= (common ? most_chance_if_common : most_chance_if_rare)) return best;
     break;
   }
   return std::nullopt;

@@ -10,7 +10,8 @@ namespace skewscope {
 struct KeyColumn {
   std::string type;  // Spark's name for it; empty when unknown
   bool nullable = true;
-  bool null_safe = false;  // joined with <=>, which changes the hash
+  bool null_safe = false;               // joined with <=>, which changes the hash
+  std::optional<std::string> fallback;  // the literal of a coalesce() in the key
 };
 
 // Both ends included.
@@ -19,6 +20,17 @@ struct ReducerRange {
   std::int64_t last = 0;
   std::int64_t partitions = 0;
   double likeliest = static_cast<double>(first + last) / 2;
+};
+
+// What it takes to tell whether a counted key is the one in a hot partition.
+struct HotPartition {
+  struct Column {
+    std::vector<std::string> names;  // any of which a census may use
+    std::string type;                // as it is hashed; empty when the log does not tell
+  };
+
+  ReducerRange reducers;
+  std::vector<Column> columns;
 };
 
 struct Placeholder {

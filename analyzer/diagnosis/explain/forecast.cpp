@@ -1,4 +1,4 @@
-#include "analyzer/diagnosis/advise/forecast.h"
+#include "analyzer/diagnosis/explain/forecast.h"
 
 #include <algorithm>
 

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "analyzer/diagnosis/advise/forecast.h"
 #include "analyzer/diagnosis/explain/aqe.h"
-#include "analyzer/diagnosis/explain/keys/placeholders.h"
+#include "analyzer/diagnosis/explain/forecast.h"
+#include "analyzer/diagnosis/explain/keys/hot_reducer.h"
 #include "analyzer/diagnosis/explain/skew_site.h"
 
 namespace skewscope {
@@ -16,6 +16,7 @@ struct SkewCase {
   const Forecast& forecast;
   SkewSite site;
   std::optional<Placeholder> hot_key;
+  std::vector<OtherHotKey> other_hot_keys;
   AqeVerdict aqe;
 
   const RunStage& stage() const { return tasks.stage; }
