@@ -25,9 +25,9 @@ MadeTask killed_with(const std::string& reason, double rows = 50'000) {
 
 TEST_CASE("hot-key") {
   CHECK(in_shuffle(ordinary(32, {{.ms = 20'000, .rows = 1e6}})) == "hot-key critical");
-  // Twenty times the rows, but the stage does not wait for them.
-  CHECK(in_shuffle(ordinary(32, {{.ms = 1400, .rows = 1e6}})).empty());
-  CHECK(in_shuffle(ordinary(32, {{.ms = 900, .rows = 1e6}}, {.ms = 30})).empty());
+  // Twenty times the rows, but the stage hardly waits for them.
+  CHECK(in_shuffle(ordinary(32, {{.ms = 1400, .rows = 1e6}})) == "hot-key info");
+  CHECK(in_shuffle(ordinary(32, {{.ms = 900, .rows = 1e6}}, {.ms = 30})) == "hot-key info");
   // As slow, but twice the rows cannot explain it.
   CHECK(in_shuffle(ordinary(32, {{.ms = 20'000, .rows = 110'000}})) == "slow-task critical");
   // As slow and as large, but another as large was quick.

@@ -220,10 +220,11 @@ std::optional<Holdup> find_few_keys(const StageTasks& tasks, const InputLoads& l
 // above its limit, or one with far more rows for its bytes, since a repeated key compresses well.
 Positions single_reducers(const InputLoads& loads, const Load& load, double limit, double min_ratio) {
   constexpr double above_its_peers = 1.25;
+  constexpr double denser = 1.5;
   Positions large;
   for (std::size_t at = 0; at < load.amounts.size(); ++at) {
     const bool is_oversize = loads.bytes.amounts[at] > limit && load.ratio_at(at) >= above_its_peers;
-    const bool is_dense = load.in_rows && load.ratio_at(at) >= min_ratio * std::max(1.0, loads.bytes.ratio_at(at));
+    const bool is_dense = load.in_rows && load.ratio_at(at) >= std::max(min_ratio, denser * loads.bytes.ratio_at(at));
     // A map task's output is merged only with smaller ones, so nothing merged is this much larger.
     const bool is_vast = load.ratio_at(at) >= beyond_doubt && real(load.amounts.size()) > beyond_doubt;
     if ((is_oversize && (loads.bytes.typical <= limit || load.ratio_at(at) >= min_ratio)) || is_dense || is_vast)
