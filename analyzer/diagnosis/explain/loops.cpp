@@ -116,7 +116,7 @@ std::vector<StageLoss> measure_turns(const Inquiry& inquiry, const Turns& turns,
   for (const DriverPause& pause : run.account().pauses) {
     if (loop.covers(pause.from_ms) && loop.covers(pause.to_ms - 1)) loop.driver_ms += pause.ms();
   }
-  const std::vector<Repeat> repeats = find_repeats(run);
+  const std::vector<Repeat>& repeats = run.repeats();
   std::vector<StageLoss> losses;
   for (const Action* turn : turns) {
     for (const RunStage* stage : turn->stages) {

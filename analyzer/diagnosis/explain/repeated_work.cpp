@@ -81,7 +81,7 @@ RepeatedWork facts_of_repeats(const Run& run, std::span<const Repeat* const> rep
 
 std::vector<Found<RepeatedWork>> explain_repeated_work(const Inquiry& inquiry) {
   const Run& run = inquiry.run;
-  std::vector<Repeat> repeats = find_repeats(run);
+  std::vector<Repeat> repeats = run.repeats();
   double total_ms = 0;
   for (const Repeat& repeat : repeats) total_ms += repeated_ms(run, repeat);
   if (!severity_of(run, inquiry.options, total_ms)) return {};
@@ -89,6 +89,7 @@ std::vector<Found<RepeatedWork>> explain_repeated_work(const Inquiry& inquiry) {
   std::erase_if(repeats, [&](const Repeat& repeat) { return loop.covers(repeat.stage->start_ms); });
 
   std::vector<StageLoss> losses;
+  losses.reserve(repeats.size());
   for (const Repeat& repeat : repeats)
     losses.push_back({.stage = repeat.stage,
                       .lost_ms = repeated_ms(run, repeat),
@@ -97,6 +98,7 @@ std::vector<Found<RepeatedWork>> explain_repeated_work(const Inquiry& inquiry) {
   std::vector<Found<RepeatedWork>> found;
   for (Diagnosis& diagnosis : sum_losses(run, inquiry.options, std::move(losses))) {
     std::vector<const Repeat*> own;
+    own.reserve(diagnosis.stages.size());
     for (const StageLoss& loss : diagnosis.stages)
       own.push_back(&*std::ranges::lower_bound(repeats, loss.stage, {}, &Repeat::stage));
     std::ranges::sort(own);

@@ -222,6 +222,7 @@ class PieceFinder {
     const double bytes = stage.total(Metric::input_bytes);
     const double records = stage.total(Metric::input_records) + stage.total(Metric::shuffle_read_records);
     std::vector<const Rdd*> rdds;
+    rdds.reserve(stage.main->rdds.size());
     for (const Rdd& rdd : stage.main->rdds) rdds.push_back(&rdd);
     std::ranges::sort(rdds, std::greater(), &Rdd::id);
     const auto is_python = [](const Rdd* rdd) { return rdd->name.view() == "PythonRDD"; };

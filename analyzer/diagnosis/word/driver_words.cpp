@@ -24,7 +24,7 @@ std::string_view what_driver_did(const DriverTime& time) {
 
 std::string place_of_pause(const Found<DriverTime>& found) {
   const DriverPause& pause = found.facts.longest;
-  const std::string query = pause.query_id ? fmt::format("in query {}", *pause.query_id) : "";
+  std::string query = pause.query_id ? fmt::format("in query {}", *pause.query_id) : "";
   if (found.stages.empty()) {
     if (pause.query_id) return query;
     return pause.next_stage_id ? fmt::format("before stage {}", *pause.next_stage_id) : "at the end of the run";

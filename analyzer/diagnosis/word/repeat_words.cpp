@@ -120,6 +120,7 @@ void word_repeated_work(const Run& run, const Found<RepeatedWork>& found, Findin
   finding.title = repeat_title(work);
   finding.explanation = why_repeated(work);
   std::vector<std::string> actions;
+  actions.reserve(work.actions.size());
   for (const ActionRef& action : work.actions) actions.push_back(action_phrase(action));
   finding.evidence = {fmt::format("It is done by {}.", human_list(actions))};
   if (work.top.rows > 0)
