@@ -55,8 +55,8 @@ TEST_CASE("--fail-on") {
   CHECK(skewscope("analyze --fail-on skew null-key.zstd").status == 1);
   CHECK(skewscope("analyze --fail-on skew gc-pause.zstd").status == 0);
   CHECK(skewscope("analyze --fail-on spill,gc gc-pause.zstd").status == 1);
-  CHECK(skewscope("analyze --fail-on critical undersized-cluster.zstd").status == 0);
-  CHECK(skewscope("analyze --fail-on warning undersized-cluster.zstd").status == 1);
+  CHECK(skewscope("analyze --fail-on critical executor-lost.zstd").status == 0);
+  CHECK(skewscope("analyze --fail-on warning executor-lost.zstd").status == 1);
   CHECK(contains(skewscope("analyze --fail-on failed hot-key-out-of-memory.zstd").errors, "the run failed"));
   const Ran misspelt = skewscope("analyze --fail-on skwe null-key.zstd");
   CHECK(misspelt.status == 2);
