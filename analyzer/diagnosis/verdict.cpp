@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/diagnosis/measure/driver_pauses.h"
 #include "analyzer/diagnosis/measure/run.h"
 #include "analyzer/diagnosis/prose.h"
 #include "analyzer/diagnosis/word/failure_words.h"
@@ -18,14 +19,6 @@ constexpr double large_idle_share = 1.0 / 3;
 constexpr double unavoidable_idle_ms = 10'000;
 // Ten minutes matter in a run of any length.
 constexpr double always_large_idle_ms = 600'000;
-
-// The time of the jobs that are gone counts as the driver's.
-bool lacks_jobs(const Application& app) {
-  return std::ranges::any_of(app.damage, [](const Damage& damage) {
-    return damage.kind == DamageKind::missing_part || damage.kind == DamageKind::compacted ||
-           damage.kind == DamageKind::earlier_jobs_dropped;
-  });
-}
 
 std::string unexplained_phrase(const TimeAccount& account, TimeKind kind) {
   if (kind != TimeKind::driver) return std::string(words_for(kind).phrase);

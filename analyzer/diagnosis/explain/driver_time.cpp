@@ -2,23 +2,16 @@
 
 #include "analyzer/diagnosis/explain/loops.h"
 #include "analyzer/diagnosis/measure/audience.h"
+#include "analyzer/diagnosis/measure/driver_pauses.h"
 
 namespace skewscope {
 namespace {
-
-// The time of the jobs that are gone looks like the driver's.
-bool has_lost_jobs(const Application& app) {
-  return std::ranges::any_of(app.damage, [](const Damage& damage) {
-    return damage.kind == DamageKind::missing_part || damage.kind == DamageKind::compacted ||
-           damage.kind == DamageKind::earlier_jobs_dropped;
-  });
-}
 
 // With their lengths cut to what is lost.
 std::vector<DriverPause> pauses_that_count(const Run& run) {
   // Starting the driver and waiting for the first executors take up to this long in the best of runs.
   constexpr double ordinary_start_up_ms = 60'000;
-  const bool only_in_queries = is_interactive(run) || has_lost_jobs(run.app());
+  const bool only_in_queries = is_interactive(run) || lacks_jobs(run.app());
   std::vector<DriverPause> pauses;
   for (DriverPause pause : run.account().pauses) {
     if (only_in_queries && pause.phase != DriverPhase::planning && pause.phase != DriverPhase::commit) continue;

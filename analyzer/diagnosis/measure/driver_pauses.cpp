@@ -124,4 +124,11 @@ std::vector<DriverPause> driver_pauses(const Application& app, const Activity& a
   return pauses;
 }
 
+bool lacks_jobs(const Application& app) {
+  return std::ranges::any_of(app.damage, [](const Damage& damage) {
+    return damage.kind == DamageKind::missing_part || damage.kind == DamageKind::compacted ||
+           damage.kind == DamageKind::earlier_jobs_dropped;
+  });
+}
+
 }  // namespace skewscope

@@ -8,4 +8,7 @@ namespace skewscope {
 
 std::vector<DriverPause> driver_pauses(const Application& app, const Activity& activity);
 
+// The time of the jobs that are gone counts as the driver's.
+bool lacks_jobs(const Application& app);
+
 }  // namespace skewscope
