@@ -88,6 +88,24 @@ TEST_CASE("join-fan-out: near misses and lookalikes") {
   CHECK_FALSE(contains(found_in(load_run("range-join")), "join-fan-out"));
 }
 
+TEST_CASE("join-fan-out does not take a later stage's unfinished count for rows dropped") {
+  const auto with_records_read = [](double records) {
+    Application app = MadeRun().scan(ordinary(16, {}, {.ms = 10'000})).app;
+    add_measured_plan(app, fmt::format(R"(
+      Filter (week#2L = week#12L) @ 1000
+        Exchange RoundRobinPartitioning(200) @ shuffle records written=5e7; records read={}
+          BroadcastHashJoin [item#1L], [item#11L], Inner, BuildRight, false @ 5e7
+            Scan sales [item#1L,week#2L] item:bigint,week:bigint @ 1e6
+            Scan stock [item#11L,week#12L] item:bigint,week:bigint @ 1e5)",
+                                       records));
+    // The stage ran the join, whose count is the plan's fourth.
+    app.stages.back().accumulators = {{.accumulator_id = 4, .total = 50'000'000}};
+    return fix_kinds(fan_out_in(app));
+  };
+  CHECK(with_records_read(5e7) == "narrow-first");
+  CHECK(with_records_read(2000) == "check-keys");
+}
+
 TEST_CASE("join-fan-out counts every input of a union") {
   Application app = MadeRun().scan(ordinary(16, {}, {.ms = 10'000})).app;
   add_measured_plan(app, R"(

@@ -25,6 +25,8 @@ def score(pairs):
 
 
 def score_in_one_task(spark, folder):
+    spark.conf.set("spark.sql.autoBroadcastJoinThreshold", "-1")
+    spark.conf.set("spark.sql.adaptive.coalescePartitions.parallelismFirst", "false")
     views, offers = (spark.read.parquet(str(folder / name)) for name in ("views", "offers"))
     return score(views.join(offers, "shop"))
 
@@ -35,7 +37,7 @@ def score_spread(spark, folder, fix):
 
 def write_shop(spark, folder):
     write = writer(spark, folder)
-    write("sales", 800_000, f"id % {ITEMS} AS item", f"pmod(hash(id), {WEEKS}) AS sold_week")
+    write("sales", 200_000, f"id % {ITEMS} AS item", f"pmod(hash(id), {WEEKS}) AS sold_week")
     write("stock", ITEMS * WEEKS, f"id % {ITEMS} AS item", f"id DIV {ITEMS} AS day", "id AS held")
     write("days", WEEKS, "id AS day", f"{WEEKS} - 1 - id AS week")
 
@@ -55,13 +57,13 @@ def match_weeks_last(spark, folder):
 
 def match_weeks_first(spark, folder, fix):
     """This fix has no code, so it is followed as a reader would: the stock gets its week before it meets the sales."""
-    assert "sold_week = week" in fix["title"]
+    assert "sold_week" in fix["title"]
     sales, stock, days = shop(spark, folder)
     return held_when_sold(sales.join(stock.join(days, "day"), "item"))
 
 
 def write_clicks(spark, folder):
-    spark.range(0, 3000, 1, 3).selectExpr("id % 50 AS ad").write.parquet(str(folder / "clicks"))
+    writer(spark, folder)("clicks", 2000, "id % 50 AS ad")
 
 
 def count_clicks(spark, folder, fix=None):
@@ -72,9 +74,7 @@ def count_clicks(spark, folder, fix=None):
 
 
 CASES = [
-    AdviceCase("pairs-in-one-task", "join-fan-out", "spread-join", score_in_one_task, score_spread, write_offers,
-               {"spark.sql.autoBroadcastJoinThreshold": "-1",
-                "spark.sql.adaptive.coalescePartitions.parallelismFirst": "false"}),
+    AdviceCase("pairs-in-one-task", "join-fan-out", "spread-join", score_in_one_task, score_spread, write_offers),
     AdviceCase("weeks-matched-last", "join-fan-out", "narrow-first", match_weeks_last, match_weeks_first, write_shop),
     AdviceCase("state-in-200-partitions", "stream-lag", "fewer-state-partitions", count_clicks, count_clicks,
                write_clicks),

@@ -92,6 +92,14 @@ std::optional<Side> only_side_needed(const PlanIndex& plan, NodeId join, const E
   return std::nullopt;
 }
 
+// False for an exchange whose reader is still running, failed, or stopped at a limit. The counts above it are partial.
+bool was_read_whole(const PlanIndex& plan, NodeId node) {
+  if (plan.kind(node) != NodeKind::exchange && plan.kind(node) != NodeKind::broadcast) return true;
+  const auto read = plan.total(node, SqlMetric::shuffle_records_read);
+  const auto written = plan.total(node, SqlMetric::shuffle_records_written);
+  return read && written ? *read >= *written : plan.query().end_ms && plan.query().error.empty();
+}
+
 // Follows the rows up the plan, as far as the first step that does more than pass them on or drop some.
 RowsFate fate_of(const PlanIndex& plan, NodeId join) {
   using enum NodeKind;
@@ -101,6 +109,7 @@ RowsFate fate_of(const PlanIndex& plan, NodeId join) {
   double rows = real(plan.total(join, SqlMetric::output_rows).value_or(0));
   NodeId node = plan[join].parent;
   for (NodeId from = join; node != no_node; from = std::exchange(node, plan[node].parent)) {
+    if (!was_read_whole(plan, node)) break;
     if (std::ranges::count(passing, plan.kind(node)) > 0) continue;
     if (plan.kind(node) != filter && !is_join(plan.kind(node))) break;
     const auto total = plan.total(node, SqlMetric::output_rows);
