@@ -42,7 +42,7 @@ Read read_bytes(std::string bytes, const ReadOptions& options) {
 }
 
 std::filesystem::path path_of_run(const std::string& name) {
-  for (const char* folder : {"labelled/", "field/"}) {
+  for (const char* folder : {"labelled/", "field/", "plain/"}) {
     if (auto path = fixture(folder + name + ".zstd"); std::filesystem::exists(path)) return path;
   }
   return fixture("recorded/" + name + ".zstd");

@@ -61,9 +61,10 @@ Rewrite routed_around_shuffle(const SkewCase& skew) {
 }
 
 Rewrite done_by_mappers(const SkewCase& skew) {
-  const TaskCost& cost = skew.holdup.cost;
-  const double row_work_ms =
-      std::min(cost.per_unit_ms * total_amount(skew.holdup.load.amounts), sum_of(skew.tasks.durations()));
+  // Unless size shows in the tasks' times, nothing says that any of their work is overhead.
+  double row_work_ms = sum_of(skew.tasks.durations());
+  if (skew.holdup.is_slowed)
+    row_work_ms = std::min(row_work_ms, skew.holdup.cost.per_unit_ms * total_amount(skew.holdup.load.amounts));
   Rewrite rewrite{.dropped = skew.site.shuffle.writer};
   for (const Mapper& mapper : mappers_of(skew))
     rewrite.task_ms.push_back(mapper.compute_ms + (mapper.share * row_work_ms));

@@ -15,6 +15,7 @@ using Positions = std::vector<std::size_t>;
 
 // Hashing and the rounding of splits make no partition this many times an ordinary one.
 constexpr double beyond_doubt = 4;
+constexpr double usual_row_bytes = 100;
 
 // Largest first, without those whose excess is slight beside the largest's.
 void keep_largest(const Load& load, Positions& positions) {
@@ -239,7 +240,8 @@ bool sets_floor(const StageTasks& tasks, const Load& load, const Positions& larg
   constexpr double large_share = 0.1;
   const RunStage& stage = tasks.stage;
   const auto is_split = [&](NodeId node) { return is_skew_join((*stage.plan)[node]); };
-  const double rows = loads.rows.amounts[large.front()];
+  // Python's RDDs and collected lists pack many rows into each record.
+  const double rows = std::max(loads.rows.amounts[large.front()], loads.bytes.amounts[large.front()] / usual_row_bytes);
   if (!tasks.reads_shuffle || load.inferred || std::ranges::any_of(stage.nodes(), is_split) ||
       rows < std::max(tasks.options(Cause::hot_key)["min_rows"], beyond_doubt * rows_of_a_total(stage)))
     return false;
@@ -281,7 +283,6 @@ std::optional<Holdup> find_uneven_in(const StageTasks& tasks, const InputLoads& 
 }
 
 std::optional<Holdup> find_uneven_out(const StageTasks& tasks, const InputLoads& inputs) {
-  constexpr double usual_row_bytes = 100;
   // With input this even, output this uneven means that only one task's rows got past a filter or found a match.
   constexpr double even_input = 2;
   constexpr double lopsided_output = 10;

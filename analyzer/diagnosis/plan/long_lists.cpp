@@ -47,7 +47,7 @@ LongLists::LongLists(std::string_view description) {
   }
 }
 
-std::string_view LongLists::whole_list_of(const PlanNode& node, bool is_projection) const {
+std::vector<std::string_view> LongLists::lists_like(const PlanNode& node, bool is_projection) const {
   const std::string_view text = node.text;
   const std::size_t more = text.find(" more field");
   const std::size_t cut = text.rfind("... ", more);
@@ -56,7 +56,7 @@ std::string_view LongLists::whole_list_of(const PlanNode& node, bool is_projecti
   const auto hidden = parse_integer(text.substr(cut + 4, more - cut - 4));
   if (!hidden) return {};
   const auto shown = items_shown(text.substr(open, cut - open), is_projection);
-  std::string_view found;
+  std::vector<std::string_view> found;
   // Wide tables are alike in length, so this gives up where a plan has very many of them.
   int tries_left = 2000;
   const auto [first, last] = by_length_.equal_range(shown + *hidden);
@@ -64,8 +64,7 @@ std::string_view LongLists::whole_list_of(const PlanNode& node, bool is_projecti
     if (--tries_left == 0) return {};
     const auto& [list, is_its_projection] = entry->second;
     if (is_its_projection != is_projection || !begins_alike(list, text.substr(open, cut - open))) continue;
-    if (!found.empty() && found != list) return {};
-    found = list;
+    if (std::ranges::find(found, list) == found.end()) found.push_back(list);
   }
   return found;
 }

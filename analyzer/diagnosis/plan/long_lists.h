@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/model/query.h"
 
@@ -12,8 +13,9 @@ class LongLists {
  public:
   explicit LongLists(std::string_view description);
 
-  // "[a#1, b#2, ...]" for a projection or scan whose own list was cut. Empty unless just one list begins as that does.
-  std::string_view whole_list_of(const PlanNode& node, bool is_projection) const;
+  // The different lists, such as "[a#1, b#2, ...]", that a projection's or scan's cut list may stand for. They come in
+  // the description's order, where a node follows its children.
+  std::vector<std::string_view> lists_like(const PlanNode& node, bool is_projection) const;
 
  private:
   struct Entry {

@@ -24,18 +24,29 @@ PlanIndex::PlanIndex(const Query& query, const Plan& plan) : query_(&query), pla
   learn_columns();
 }
 
-void PlanIndex::learn_columns() {
-  std::optional<LongLists> lists;
+void PlanIndex::find_whole_lists() {
+  std::map<std::string_view, std::vector<NodeId>> cut_alike;
   for (NodeId node = 0; node < size(); ++node) {
-    const bool is_listed = kind(node) == NodeKind::scan || kind(node) == NodeKind::reused_exchange;
-    if (!is_listed && kind(node) != NodeKind::project && kind(node) != NodeKind::window) continue;
-    if (kind(node) != NodeKind::window && contains((*this)[node].text, " more field")) {
-      if (!lists) lists.emplace(query_->plan_text);
-      if (const auto whole = lists->whole_list_of((*this)[node], !is_listed); !whole.empty())
-        whole_lists_[node] = whole;
-    }
-    if (is_listed) names_.learn_list(list_text(node));
-    else names_.learn_aliases(list_text(node));
+    const bool has_list =
+        kind(node) == NodeKind::scan || kind(node) == NodeKind::reused_exchange || kind(node) == NodeKind::project;
+    if (has_list && contains((*this)[node].text, " more field")) cut_alike[(*this)[node].text].push_back(node);
+  }
+  if (cut_alike.empty()) return;
+  const LongLists long_lists(query_->plan_text);
+  for (auto& [text, alike] : cut_alike) {
+    const auto lists = long_lists.lists_like((*this)[alike.front()], kind(alike.front()) == NodeKind::project);
+    // Nodes that differ only in what was cut off are told apart by their order, children first.
+    if (lists.size() != 1 && lists.size() != alike.size()) continue;
+    std::ranges::sort(alike, {}, [&](NodeId node) { return std::pair(facts(node).end, -node); });
+    for (std::size_t at = 0; at < alike.size(); ++at) whole_lists_[alike[at]] = lists[std::min(at, lists.size() - 1)];
+  }
+}
+
+void PlanIndex::learn_columns() {
+  find_whole_lists();
+  for (NodeId node = 0; node < size(); ++node) {
+    if (kind(node) == NodeKind::scan || kind(node) == NodeKind::reused_exchange) names_.learn_list(list_text(node));
+    else if (kind(node) == NodeKind::project || kind(node) == NodeKind::window) names_.learn_aliases(list_text(node));
   }
 }
 

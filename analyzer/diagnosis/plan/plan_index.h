@@ -85,6 +85,7 @@ class PlanIndex {
   const NodeFacts& facts(NodeId node) const { return nodes_[static_cast<std::size_t>(node)]; }
   NodeFacts& facts(NodeId node) { return nodes_[static_cast<std::size_t>(node)]; }
   void place(NodeId node);
+  void find_whole_lists();
   void learn_columns();
   void report_to_parent(NodeId node);
 

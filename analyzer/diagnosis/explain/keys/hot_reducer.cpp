@@ -61,11 +61,16 @@ class ReducerRuler {
   }
 
  private:
+  // AQE fills each task to its target, but for the last one and those that a hot one cut short.
   double spread_of_full_tasks() const {
     std::vector<double> sizes;
-    for (std::size_t at = 0; at < rows_.size(); ++at) {
-      if (hot_[at] < 0) sizes.push_back(rows_[at] / rows_each_);
+    for (std::size_t at = 0; at + 1 < rows_.size(); ++at) {
+      if (hot_[at] < 0 && hot_[at + 1] < 0) sizes.push_back(rows_[at] / rows_each_);
     }
+    // Too few to have a spread. A guess that is too small can miss a placeholder, but cannot invent one.
+    constexpr std::size_t enough_sizes = 3;
+    constexpr double one_reducers_error = 0.1;
+    if (sizes.size() < enough_sizes) return one_reducers_error * std::sqrt(reducers_ / real(rows_.size()));
     const double usual = typical_of(sizes);
     for (double& size : sizes) size = std::abs(size - usual);
     constexpr double deviations_per_median = 1.48;
