@@ -10,6 +10,7 @@
 #include "analyzer/report/html_report.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/readable_report.h"
+#include "analyzer/report/settings_block.h"
 #include "cli/exit_status.h"
 #include "cli/read_paths.h"
 #include "cli/terminal.h"
@@ -60,6 +61,14 @@ void print_html(const AnalyzedRuns& runs, const AnalyzeOptions& /*options*/) {
   fmt::print("{}", html_report(web_file("report.html"), viewed));
 }
 
+void print_conf(const AnalyzedRuns& runs, const AnalyzeOptions& /*options*/) {
+  if (runs.size() > 1)
+    throw Error(ErrorKind::usage, fmt::format("--format conf is for one run, and there are {}", runs.size()),
+                "Name one log");
+  const std::string block = settings_block(runs.front().analysis.findings);
+  fmt::print("{}", block.empty() ? "# No finding recommends a setting.\n" : block);
+}
+
 template <auto WriteHeader, auto WriteRows>
 void print_csv(const AnalyzedRuns& runs, const AnalyzeOptions& /*options*/) {
   CsvWriter csv;
@@ -78,6 +87,7 @@ constexpr auto formats = std::to_array<ReportFormat>({
     {"json", print_json},
     {"markdown", print_markdown},
     {"html", print_html},
+    {"conf", print_conf},
     {"csv", print_csv<write_findings_header, write_finding_rows>},
     {"stages-csv", print_csv<write_stages_header, write_stage_rows>},
 });

@@ -59,7 +59,12 @@ void add_data_changes(std::vector<Change>& changes, const Outline& before, const
   }
   for (const Step& step : after.steps) {
     const Step* earlier = before.find_step(step.key);
-    if (earlier == nullptr || !has_grown_skewed(step, after, earlier->row_skew, earlier->largest_share)) continue;
+    if (earlier == nullptr) continue;
+    const bool is_even_again = both_whole && has_grown_skewed(*earlier, before, step.row_skew, step.largest_share);
+    // After a change of plan or settings, evenness is the fix's doing and not the data's.
+    const bool is_run_alike = before.operators == after.operators && before.settings == after.settings;
+    if (!has_grown_skewed(step, after, earlier->row_skew, earlier->largest_share) && !(is_even_again && is_run_alike))
+      continue;
     changes.push_back(
         {ChangeKind::data, fmt::format("The largest task of {} went from {} of the rows to {}", named(step.label),
                                        human_share(earlier->largest_share), human_share(step.largest_share))});
@@ -101,6 +106,7 @@ std::string_view fix_shown_by_plans(const Outline& before, const Outline& after)
   };
   if (gains("skew=true") || gains("isSkew")) return "tune-aqe";
   if (gains("BroadcastHashJoin")) return "broadcast";
+  if (gains(cache_scan_name)) return "cache";
   return gains("Generate") || gains("NestedLoop") ? "salt" : "";
 }
 

@@ -24,6 +24,8 @@ struct Step {
   double time_skew = 1;
 };
 
+constexpr std::string_view cache_scan_name = "InMemoryTableScan";
+
 struct FixOutline {
   std::string kind;
   std::optional<std::int64_t> saving_ms;
@@ -57,7 +59,7 @@ struct Outline {
   std::optional<std::int64_t> peak_memory_bytes;  // of one task
   std::int64_t slots = 0;                         // the most at one time
   Settings settings;                              // without ids, hosts, ports and times
-  std::vector<std::string> operators;             // the kinds of join, shuffle and so on in its plans, sorted
+  std::vector<std::string> operators;             // the joins, shuffles, functions and so on in its plans, sorted
   std::vector<Step> steps;                        // the longest first
   std::vector<FindingOutline> findings;           // the warnings and worse
 

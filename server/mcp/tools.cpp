@@ -10,6 +10,7 @@
 #include "analyzer/report/account_json.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/readable_report.h"
+#include "analyzer/report/views/query_view.h"
 #include "server/mcp/rpc.h"
 
 namespace skewscope {
@@ -140,6 +141,15 @@ std::string stage_detail_tool(const Request& arguments, const McpSources& source
   return abridged(json.take());
 }
 
+std::string query_plan_tool(const Request& arguments, const McpSources& sources) {
+  constexpr std::size_t max_operators = 120;
+  const auto run = run_named_by(arguments, sources);
+  const std::int64_t query_id = arguments.query_integer("query", 0);
+  const Query* const query = run->app.find_query(query_id);
+  if (query == nullptr) throw Error(ErrorKind::not_found, fmt::format("{} has no query {}", run->app.id, query_id));
+  return plan_as_lines({run->app, run->analysis}, *query, max_operators);
+}
+
 }  // namespace
 
 const std::vector<Tool>& mcp_tools() {
@@ -175,6 +185,11 @@ const std::vector<Tool>& mcp_tools() {
         {"stage", "The stage's id", true, INT32_MAX},
         {"stageAttempt", "The stage's attempt. Default: its latest", false, INT32_MAX}},
        stage_detail_tool},
+      {"query_plan",
+       "Gives a query's final plan, one operator a line and indented below its consumer, with its rows, its times "
+       "summed over tasks, its stages and any finding.",
+       {application, attempt, {"query", "The query's id, as diagnose_run and stage_detail give it", true, INT32_MAX}},
+       query_plan_tool},
       {"compare_runs",
        "Says what changed between two runs: data, plan, settings, cluster, time by kind and by step, and "
        "findings fixed or new.",

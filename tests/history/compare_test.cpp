@@ -33,6 +33,25 @@ TEST_CASE("stages are matched by what they do, and sorted by the time they added
   CHECK(unchanged_kinds(result.changes) == std::vector<std::string>{"plan", "settings", "cluster"});
 }
 
+TEST_CASE("data that is even again is a change of data") {
+  const Comparison result = compare(outline_of_run("nightly-6"), outline_of_run("nightly-4"));
+  REQUIRE(result.changes.size() == 1);
+  CHECK(result.changes[0].kind == ChangeKind::data);
+  CHECK(result.changes[0].text.starts_with("The largest task of"));
+}
+
+TEST_CASE("a Python function that went and a cache that came are changes of plan") {
+  const auto tells = [](const Comparison& result, std::string_view start) {
+    return std::ranges::any_of(result.changes, [&](const Change& change) { return change.text.starts_with(start); });
+  };
+  CHECK(tells(compare(outline_of_run("python-udf"), outline_of_run("python-udf-fixed")),
+              "The plan no longer has `BatchEvalPython`"));
+  Application cached = load_run("even-join");
+  cached.queries.back().plans.back().nodes.back().name = "Scan In-memory table orders";
+  CHECK(tells(compare(outline_of_run("even-join"), outline_of(cached, analyze(cached))),
+              "The plan now has `InMemoryTableScan`"));
+}
+
 TEST_CASE("a run differs in nothing from itself") {
   const Comparison result = compare(outline_of_run("null-key"), outline_of_run("null-key"));
   CHECK(result.changes.empty());

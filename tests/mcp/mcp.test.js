@@ -52,6 +52,10 @@ async function diagnoseNullKey(call) {
   assert.equal(stage.longestTasks[0].partition, 42);
   assert.equal(stage.longestTasks[0].durationMs, stage.taskSummary.duration[4]);
   assert.equal(stage.findings[0].hotKey, "NULL");
+  const plan = await call("query_plan", { application: run.id, query: stage.findings[0].queryId });
+  assert.match(plan, /SortMergeJoin .* \| [\d,]+ rows \| stage 6 \| finding hot-key/);
+  assert.match(plan, /\n +Exchange .* \| shuffle write time \d/);
+  assert.match(await call("query_plan", { application: run.id, query: 99 }, true), /has no query 99/);
 }
 
 test("an assistant finds a run and diagnoses it, on standard input and output", () =>
@@ -59,7 +63,7 @@ test("an assistant finds a run and diagnoses it, on standard input and output", 
     const { tools } = await client.listTools();
     assert.deepEqual(
       tools.map((tool) => tool.name),
-      ["list_runs", "diagnose_run", "stage_detail", "compare_runs", "pipeline_trend"],
+      ["list_runs", "diagnose_run", "stage_detail", "query_plan", "compare_runs", "pipeline_trend"],
     );
     await client.ping();
     await diagnoseNullKey(call);

@@ -1,8 +1,12 @@
 #include "analyzer/report/views/query_view.h"
 
+#include <fmt/core.h>
+
 #include "analyzer/model/operators.h"
 #include "analyzer/model/stream_names.h"
 #include "analyzer/model/text.h"
+#include "analyzer/model/units.h"
+#include "analyzer/report/document.h"
 #include "analyzer/report/views/node_caption.h"
 #include "analyzer/report/views/table.h"
 
@@ -162,7 +166,40 @@ void write_drawn_node(JsonWriter& json, const PlanIndex& plan, const DrawnNode& 
   write_node_metrics(json, plan.query(), node.id);
 }
 
+std::string line_of(const PlanIndex& plan, const DrawnNode& node) {
+  constexpr std::size_t max_caption_bytes = 160;
+  constexpr double ns_per_ms = 1e6;
+  std::string line = first_line(plan[node.id].name + " " + caption_of(plan, node.id), max_caption_bytes);
+  if (node.rows) line += " | " + counted(real(*node.rows), "row");
+  for (const PlanMetric& metric : plan[node.id].metrics) {
+    const MetricKind& kind = plan.query().plans.back().metric_kinds[metric.kind];
+    const SqlMetricValue* value = plan.query().find_metric_value(metric.accumulator_id);
+    if (value == nullptr || (kind.type != "timing" && kind.type != "nsTiming")) continue;
+    const double ms = real(value->total) / (kind.type == "timing" ? 1 : ns_per_ms);
+    if (ms >= 1) line += fmt::format(" | {} {}", first_line(kind.name, max_caption_bytes), human_time(ms));
+  }
+  for (const StageAttempt* stage : node.stages) line += fmt::format(" | stage {}", stage->key.stage_id);
+  if (node.finding != nullptr) line += " | finding " + node.finding->rule;
+  return printable(line);
+}
+
 }  // namespace
+
+std::string plan_as_lines(const ViewedRun& run, const Query& query, std::size_t max_lines) {
+  constexpr std::size_t max_depth = 40;
+  if (query.plans.empty()) return "The log has no plan for this query.\n";
+  const PlanIndex plan(query, query.plans.back());
+  std::vector<DrawnNode> nodes = DrawnPlan(run, plan).without_plumbing();
+  std::erase_if(nodes, [](const DrawnNode& node) { return node.minor; });
+  std::map<NodeId, std::size_t> depths;
+  std::string lines;
+  for (const DrawnNode& node : std::span(nodes).first(std::min(nodes.size(), max_lines))) {
+    const std::size_t depth = depths[node.id] = node.main_parent == no_node ? 0 : depths[node.main_parent] + 1;
+    lines += std::string(std::min(depth, max_depth), ' ') + line_of(plan, node) + '\n';
+  }
+  if (nodes.size() > max_lines) lines += fmt::format("and {} more\n", nodes.size() - max_lines);
+  return lines;
+}
 
 void write_query_view(JsonWriter& json, const ViewedRun& run, const Query& query) {
   std::optional<PlanIndex> plan;

@@ -7,4 +7,7 @@ namespace skewscope {
 
 void write_query_view(JsonWriter& json, const ViewedRun& run, const Query& query);
 
+// The same tree as indented lines, with each operator's rows, times and stages. Minor operators are left out.
+std::string plan_as_lines(const ViewedRun& run, const Query& query, std::size_t max_lines);
+
 }  // namespace skewscope

@@ -4,6 +4,7 @@
 #include "analyzer/model/text.h"
 #include "analyzer/report/account_json.h"
 #include "analyzer/report/json_report.h"
+#include "analyzer/report/settings_block.h"
 #include "analyzer/report/split_joins.h"
 #include "analyzer/report/stream_json.h"
 #include "analyzer/report/views/load_profile.h"
@@ -130,6 +131,7 @@ void write_overview(JsonWriter& json, const ViewedRun& run) {
     json.field("rule", told == nullptr ? std::nullopt : std::optional<std::string_view>(told->rule));
     json.field("ruleSeverity", told == nullptr ? std::nullopt : std::optional(name_in(severity_names, told->severity)));
     write_findings(json, findings_where(run, [](const Finding& /*finding*/) { return true; }));
+    json.field("settingsBlock", settings_block(run.analysis.findings));
     write_checked_rules(json, run.analysis);
     write_what_if(json, run.analysis);
     write_log_quality(json, run.app);

@@ -136,6 +136,7 @@ export interface Spender {
 export interface Overview extends RunSummary, WithFindings {
   completed: boolean;
   numEvents: number;
+  settingsBlock: string;
   checked: { id: string; summary: string; numFindings: number }[];
   whatIf: { slots: number; executors: number; durationMs: number; asRun: boolean }[];
   notReported: string[];

@@ -6,7 +6,7 @@ import { Badge, NotReported } from "../components/badges";
 import { Findings } from "../components/findings";
 import { Icon } from "../components/icon";
 import { Empty, Fold, Headline, Loaded, Panel, Stat } from "../components/layout";
-import { Prose } from "../components/text";
+import { CodeBlock, Prose } from "../components/text";
 import { Spenders, TimeAccount } from "../components/time_account";
 import { useRun, useSource, useView } from "../data/source";
 import type { Overview, Timeline } from "../data/views";
@@ -171,6 +171,11 @@ export function DiagnosisPage({ overview }: Props) {
     <>
       <Verdict overview={overview} />
       <Findings of={overview} place="run" />
+      {overview.settingsBlock !== "" && (
+        <Fold class="panel" summary={<h2>Recommended settings</h2>}>
+          <CodeBlock code={overview.settingsBlock} language="conf" label="Lines for spark-defaults.conf" />
+        </Fold>
+      )}
       {overview.streams?.map((stream) => (
         <StreamPanel key={stream.runId} stream={stream} />
       ))}
