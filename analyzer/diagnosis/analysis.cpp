@@ -59,7 +59,7 @@ std::vector<JoinDecision> join_decisions(const Run& run) {
 }  // namespace
 
 Analysis analyze(const Application& app, const Thresholds& thresholds) {
-  Run run(app);
+  const Run run(app);
   // The account, the replays and AQE's decisions need no finding, and on a large run take as long as the rules do.
   const bool is_large = app.task_count() + (tasks_like_a_stage * app.stages.size()) >= tasks_worth_a_thread;
   auto aside = std::async(is_large ? std::launch::async : std::launch::deferred, [&run] {
@@ -68,11 +68,7 @@ Analysis analyze(const Application& app, const Thresholds& thresholds) {
   });
   Analysis analysis{.outcome = outcome_of(app)};
   const HeldUpStages held_up = explain_held_up_stages(run, thresholds);
-  for (const auto& found : held_up.diagnoses) {
-    analysis.findings.push_back(holdup_finding(found));
-    for (const StageLoss& loss : found.stages)
-      run.set_cause(*loss.stage, *held_up.causes.of(*loss.stage), held_up.causes.died_of_skew(*loss.stage));
-  }
+  for (const auto& found : held_up.diagnoses) analysis.findings.push_back(holdup_finding(found));
   for (const Rule& rule : all_rules()) {
     if (!thresholds.is_enabled(rule.id)) continue;
     analysis.checked.emplace_back(rule.id);

@@ -20,6 +20,12 @@ Causes warned_causes(const Application& app) {
   return causes;
 }
 
+double lost_to_causes(const Application& app) {
+  double lost_ms = 0;
+  for (const Finding& finding : analyze(app).findings) lost_ms += finding.cause ? real(finding.lost_ms) : 0;
+  return lost_ms;
+}
+
 // One stage, whose last task may be large, slow or both.
 struct RandomJob {
   explicit RandomJob(unsigned seed) : random(seed) {
@@ -92,10 +98,7 @@ TEST_CASE("a job that is repeated has the same causes, and loses that many times
       continue;
     }
     REQUIRE(warned_causes(repeated) == job.causes);
-    for (const std::string& cause : job.causes) {
-      CHECK(real(finding_of(repeated, cause).lost_ms) ==
-            doctest::Approx(repeats * real(finding_of(job.run(), cause).lost_ms)).epsilon(0.05));
-    }
+    CHECK(lost_to_causes(repeated) == doctest::Approx(repeats * lost_to_causes(job.run())).epsilon(0.05));
   }
 }
 

@@ -2,6 +2,8 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <sstream>
 #include <vector>
 
@@ -46,7 +48,17 @@ const std::vector<Fence>& fences() {
   return all;
 }
 
+// A step of the diagnosis knows nothing of the later ones. Files outside these folders have no step.
+std::optional<std::size_t> step_of(std::string_view path) {
+  constexpr std::array<std::string_view, 6> steps = {"plan", "measure", "explain", "advise", "word", "rules"};
+  for (std::size_t at = 0; at < steps.size(); ++at) {
+    if (path.starts_with("analyzer/diagnosis/" + std::string(steps[at]) + "/")) return at;
+  }
+  return std::nullopt;
+}
+
 bool may_include(std::string_view file, std::string_view header) {
+  if (step_of(file) && step_of(header) > step_of(file)) return false;
   const auto fence = std::ranges::find_if(fences(), [&](const Fence& each) { return header.starts_with(each.header); });
   return fence == fences().end() ||
          std::ranges::any_of(fence->includers, [&](std::string_view place) { return file.starts_with(place); });
@@ -83,6 +95,7 @@ TEST_CASE("a dependency that points the wrong way would be caught") {
   CHECK_FALSE(may_include("analyzer/model/stage.h", "analyzer/eventlog/limits.h"));
   CHECK_FALSE(may_include("analyzer/diagnosis/rule.cpp", "analyzer/report/json_writer.h"));
   CHECK_FALSE(may_include("server/api/routes.h", "boost/beast/http.hpp"));
+  CHECK_FALSE(may_include("analyzer/diagnosis/explain/aqe.cpp", "analyzer/diagnosis/word/fixes.h"));
   CHECK(may_include("server/service.cpp", "storage/runs.h"));
 }
 

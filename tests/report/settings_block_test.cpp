@@ -46,7 +46,7 @@ TEST_CASE("a name from the log cannot leave its comment") {
 }
 
 TEST_CASE("a real run's block has its advice, and a healthy one has none") {
-  CHECK(contains(lines_in_force(analyze(load_run("initial-partition-num")).findings), "initialPartitionNum "));
+  CHECK(lines_in_force(analyze(load_run("k8s-pyspark-oom")).findings) == "spark.executor.memoryOverhead 16g;");
   CHECK(settings_block(analyze(load_run("even-join")).findings).empty());
 }
 

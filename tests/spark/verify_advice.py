@@ -18,6 +18,8 @@ from pyspark.sql import SparkSession
 
 # Two runs of one job on a shared host differ by less.
 MIN_SAVED_SHARE = 0.25
+COMMON = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.driver.host": "localhost",
+          "spark.driver.memory": "2g", "spark.log.level": "OFF", "spark.master": "local[2]"}
 
 
 def all_cases():
@@ -28,11 +30,7 @@ def all_cases():
 @contextlib.contextmanager
 def session(case, logs, changes=None):
     logs.mkdir()
-    conf = {
-        "spark.eventLog.enabled": "true", "spark.eventLog.dir": str(logs), "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false", "spark.driver.host": "localhost", "spark.driver.memory": "2g",
-        "spark.log.level": "OFF", "spark.master": "local[2]",
-    }
+    conf = COMMON | {"spark.eventLog.enabled": "true", "spark.eventLog.dir": str(logs)}
     spark = SparkSession.builder.appName(case.name).config(map=conf | case.conf | (changes or {})).getOrCreate()
     try:
         yield spark
@@ -83,6 +81,8 @@ def main():
     failed = 0
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
+        # The JVM keeps its first session's settings for all later ones.
+        SparkSession.builder.config(map=COMMON).getOrCreate().stop()
         for case in cases:
             if names and case.name not in names:
                 continue

@@ -96,8 +96,7 @@ def apply_sql(case, fix, read):
         for statement in code.splitlines():
             read.spark.sql(statement.rstrip(";"))
         return case.skewed(read)
-    helpers = re.search(r"helper columns: (.*)\.", code)
-    return read.spark.sql(code).drop(*(helpers[1].split(", ") if helpers else []))
+    return read.spark.sql(code)
 
 
 def finished(case, fix, frame):

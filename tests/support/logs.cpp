@@ -55,9 +55,11 @@ const Application& load_run(const std::string& name) {
   return entry->second.only();
 }
 
-std::string text_of_run(const std::string& name) {
-  return read_all(*unwrap(std::make_unique<FileSource>(path_of_run(name)), 1, [](DamageKind) {}).bytes);
+std::string text_of_fixture(const std::string& path) {
+  return read_all(*unwrap(std::make_unique<FileSource>(fixture(path)), 1, [](DamageKind) {}).bytes);
 }
+
+std::string text_of_run(const std::string& name) { return text_of_fixture(path_of_run(name)); }
 
 std::string report_json(const Application& app) {
   JsonWriter json;

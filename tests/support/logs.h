@@ -24,7 +24,8 @@ Read read_bytes(std::string bytes, const ReadOptions& options = {});
 const Application& load_run(const std::string& name);
 std::filesystem::path path_of_run(const std::string& name);
 
-// Its log as plain text.
+// A compressed file, or a run's log, as plain text.
+std::string text_of_fixture(const std::string& path);
 std::string text_of_run(const std::string& name);
 
 // What `analyze --format json` prints for it.

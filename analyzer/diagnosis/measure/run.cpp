@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/diagnosis/measure/repeats.h"
+#include "analyzer/diagnosis/measure/user_code.h"
 #include "analyzer/diagnosis/plan/operation.h"
 #include "analyzer/model/parallel.h"
 #include "analyzer/stats/percentiles.h"
@@ -184,12 +184,6 @@ const RunStage* Run::writer_of(const RunStage& reader, NodeId exchange) {
   };
   const auto found = std::ranges::find_if(reader.producers, wrote_it);
   return found == reader.producers.end() ? nullptr : *found;
-}
-
-void Run::set_cause(const RunStage& stage, Cause cause, bool died_of_skew) {
-  RunStage& own = stages_[static_cast<std::size_t>(&stage - stages_.data())];
-  own.cause = cause;
-  own.died_of_skew = died_of_skew;
 }
 
 }  // namespace skewscope

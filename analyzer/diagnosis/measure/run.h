@@ -41,10 +41,6 @@ struct RunStage {
   Slots capacity;    // over time, less what other queries held. Replay on this
   double slots = 1;  // what it had for most of that time
 
-  // Set once the held-up stages are explained, so that no rule reports their symptoms again.
-  std::optional<Cause> cause;
-  bool died_of_skew = false;
-
   std::int32_t id() const { return main->key.stage_id; }
   double partitions() const;
   // How many of its tasks ran at once, on average.
@@ -89,8 +85,6 @@ class Run {
   const StageTime& time_of(const RunStage& stage) const { return account().of_stage(stage.id()); }
   // Likewise, since several rules need them. See repeats.h.
   const std::vector<Repeat>& repeats() const;
-
-  void set_cause(const RunStage& stage, Cause cause, bool died_of_skew);
 
  private:
   void add_stage(std::span<const StageAttempt> attempts);

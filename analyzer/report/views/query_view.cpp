@@ -9,6 +9,7 @@
 #include "analyzer/report/document.h"
 #include "analyzer/report/views/node_caption.h"
 #include "analyzer/report/views/table.h"
+#include "analyzer/stats/estimates.h"
 
 namespace skewscope {
 namespace {
