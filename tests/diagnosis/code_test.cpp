@@ -50,7 +50,8 @@ TEST_CASE("what is not certain is a marked hole") {
             .ends_with("ON <left key> = r.`shop` AND (<other condition>)"));
   CHECK(broadcast_sql(joining("SortMergeJoin [shop#2, ... 3 more fields], [shop#11, ... 3 more fields], Inner"))
             .ends_with("ON <join condition>"));
-  CHECK(broadcast_sql(joining("SortMergeJoin [shop#2], [shop#11], LeftOuter, (cast(id#1L as string) = gate#1)")).ends_with("(<other condition>)"));
+  CHECK(broadcast_sql(joining("SortMergeJoin [shop#2], [shop#11], LeftOuter, (cast(id#1L as string) = gate#1)"))
+            .ends_with("(<other condition>)"));
   CHECK(broadcast_sql(joining("SortMergeJoin [shop#2], [shop#11], LeftSingle")).empty());
 }
 

@@ -24,7 +24,9 @@ Expr read_expression(std::string_view text) {
 }
 
 std::string as_sql(std::string_view text, const SqlDialect& dialect = {}) {
-  const auto column = [](const Expression& read) { return provides(*every_type(), 0, read) ? std::optional(std::string(read.name)) : std::nullopt; };
+  const auto column = [](const Expression& read) {
+    return provides(*every_type(), 0, read) ? std::optional(std::string(read.name)) : std::nullopt;
+  };
   return sql_of(*read_expression(text), dialect, column).value_or("(none)");
 }
 

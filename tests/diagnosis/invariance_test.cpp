@@ -59,8 +59,12 @@ struct RandomJob {
 constexpr unsigned job_count = 60;
 
 Application with_idle_executor(Application app, std::int64_t before_end_ms) {
-  app.executors.push_back(
-      {.id = "late", .host = "late", .registered = true, .cores = 64, .slots = 64, .added_ms = app.end_ms - before_end_ms});
+  app.executors.push_back({.id = "late",
+                           .host = "late",
+                           .registered = true,
+                           .cores = 64,
+                           .slots = 64,
+                           .added_ms = app.end_ms - before_end_ms});
   return app;
 }
 

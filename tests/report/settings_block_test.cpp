@@ -12,7 +12,8 @@ namespace skewscope::test {
 namespace {
 
 Finding advising(Settings settings, Severity severity = Severity::warning, std::string title = "It was slow.") {
-  return {.severity = severity, .title = std::move(title), .fixes = {{.title = "Set", .settings = std::move(settings)}}};
+  return {
+      .severity = severity, .title = std::move(title), .fixes = {{.title = "Set", .settings = std::move(settings)}}};
 }
 
 std::string lines_in_force(const std::vector<Finding>& findings) {
