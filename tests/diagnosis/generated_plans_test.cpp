@@ -41,13 +41,15 @@ std::vector<NodeId> nodes_of_step(const PlanIndex& plan, const std::string& step
 // Spark may push a rename below or above the step, so a key goes by either of its names.
 bool names_keys(const PlanIndex& plan, NodeId node, Json query) {
   const std::vector<std::string> paths = key_paths(plan, node);
-  const simdjson::dom::array keys = query["keys"];
-  return std::all_of(keys.begin(), keys.end(), [&](Json key) {
-    return std::ranges::any_of(paths, [&](std::string path) {
+  std::size_t unnamed = 0;
+  for (const Json key : simdjson::dom::array(query["keys"])) {
+    const bool is_named = std::ranges::any_of(paths, [&](std::string path) {
       std::erase(path, '`');
       return path == string_at(key, "path") || path == string_at(key, "source");
     });
-  });
+    unnamed += is_named ? 0 : 1;
+  }
+  return unnamed == 0;
 }
 
 void check_reading(Json query) {

@@ -81,12 +81,10 @@ void spread_excess(const StageTasks& tasks, Holdup& holdup) {
   if (has_room)
     holdup.even_ms.resize(static_cast<std::size_t>(
         std::min(tasks.stage.slots, std::max(reducers_of(tasks), real(holdup.even_ms.size())))));
-  const double all_ms = sum_of(holdup.even_ms) + excess_ms;
+  const double pieces = real(holdup.even_ms.size());
+  const double work_ms = sum_of(holdup.even_ms) + excess_ms - (holdup.cost.fixed_ms * real(tasks.partitions.size()));
   for (double& ms : holdup.even_ms)
-    ms = has_room
-             ? holdup.cost.fixed_ms + std::max(0.0, all_ms - (holdup.cost.fixed_ms * real(tasks.partitions.size()))) /
-                                          real(holdup.even_ms.size())
-             : ms + (excess_ms / real(holdup.even_ms.size()));
+    ms = has_room ? holdup.cost.fixed_ms + (std::max(0.0, work_ms) / pieces) : ms + (excess_ms / pieces);
 }
 
 // The culprits' work, shared among all slots.
@@ -270,7 +268,7 @@ std::optional<Holdup> find_uneven_in(const StageTasks& tasks, const InputLoads& 
     if (!holdup.is_slowed && !holdup.sets_floor) continue;
     holdup.culprits = holdup.is_slowed ? std::move(slowed) : large;
     keep_largest(*load, holdup.culprits);
-    if (found && (found->is_slowed > holdup.is_slowed ||
+    if (found && ((found->is_slowed && !holdup.is_slowed) ||
                   (found->is_slowed == holdup.is_slowed && &loads.more_uneven_at(holdup.worst()) != load)))
       continue;
     const bool is_clear = (holdup.sets_floor || load->ratio_at(holdup.worst()) >= beyond_doubt) && !load->inferred;

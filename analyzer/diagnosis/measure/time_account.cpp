@@ -80,9 +80,9 @@ std::vector<ClusterState> cluster_states(const Application& app, const Activity&
 void earn(Earnings& sums, const ClusterState& state, double ms) {
   if (state.open <= 0) return;
   // What is left of a sum of means that should be zero.
-  constexpr double rounding_error = 1e-6;
-  const double running = state.running > rounding_error ? state.running : 0;
-  const double waiting = state.waiting > rounding_error ? state.waiting : 0;
+  constexpr double float_error = 1e-6;
+  const double running = state.running > float_error ? state.running : 0;
+  const double waiting = state.waiting > float_error ? state.waiting : 0;
   const double ms_per_core = ms / std::max({state.cores, running, 1.0});
   if (running > 0) sums.running += ms_per_core;
   const double idle_ms = std::max(0.0, ms - (running * ms_per_core));

@@ -98,11 +98,8 @@ Table kafka_table(std::string_view strategy) {
 }
 
 Table jdbc_table(std::string_view relation) {
-  const bool is_query = relation.find_first_of(" (\n") != std::string_view::npos;
-  return {.name = std::string(is_query           ? "a JDBC query"
-                              : relation.empty() ? "a JDBC table"
-                                                 : relation),
-          .format = "jdbc"};
+  if (relation.find_first_of(" (\n") != std::string_view::npos) relation = "a JDBC query";
+  return {.name = std::string(relation.empty() ? "a JDBC table" : relation), .format = "jdbc"};
 }
 
 // "lake.db.t [filters=...]", "lake.db.t (branch=null) [filters=...]" or "IcebergScan(table=lake.db.t, ...)".
@@ -141,7 +138,7 @@ void read_location(std::string_view location, Table& table) {
 
 // What a scan's name says after its operator: "parquet sales.orders". Comet may put "[its reader]" first.
 std::string_view relation_of(const PlanNode& scan) {
-  const std::string_view relation = after(scan.name, " ");
+  std::string_view relation = after(scan.name, " ");
   return relation.starts_with('[') ? after(relation, "] ") : relation;
 }
 
@@ -174,7 +171,7 @@ Table connector_scan(const PlanNode& node) {
 }
 
 std::optional<Table> relation_scan(const PlanNode& node) {
-  const std::string_view relation = relation_of(node);
+  std::string_view relation = relation_of(node);
   const std::string_view source = before(relation, " ([");
   if (source == "JDBCRelation") {
     const std::string_view named = after(relation, "(");
@@ -215,7 +212,7 @@ std::string_view name_of_unnamed_scan(const PlanNode& node) {
 // "path, [static=partition], false, [columns], Parquet, [options], Append, `table`, ...". A path may hold commas.
 Table files_written(std::string_view arguments) {
   std::string_view path = arguments;
-  for (const std::string_view next : {", false", ", true", ", [", ", Map("}) path = up_to_marker(path, next);
+  for (const std::string_view marker : {", false", ", true", ", [", ", Map("}) path = up_to_marker(path, marker);
   const std::string_view rest = arguments.substr(path.size());
   Table table;
   for (const std::string_view mode : {", Append, `", ", Overwrite, `", ", ErrorIfExists, `", ", Ignore, `"}) {

@@ -45,14 +45,14 @@ void for_each_try(std::span<const StageAttempt> attempts, const Visit& visit) {
   }
 }
 
-struct Setbacks {
+struct TroubledTries {
   std::map<std::int64_t, TriedPartition> partitions;
   std::map<const TaskFailure*, std::int64_t> errors;
   std::optional<TaskTry> first_failure;
 };
 
-Setbacks find_setbacks(const ViewedRun& run, std::span<const StageAttempt> attempts) {
-  Setbacks found;
+TroubledTries find_setbacks(const ViewedRun& run, std::span<const StageAttempt> attempts) {
+  TroubledTries found;
   for_each_try(attempts, [&](TaskTry attempt, const TaskTable& tasks) {
     const TaskFailure* failure = run.failure_of(tasks, attempt.row);
     if (failure == nullptr) return;
@@ -67,7 +67,7 @@ Setbacks find_setbacks(const ViewedRun& run, std::span<const StageAttempt> attem
   return found;
 }
 
-std::vector<TriedPartition> worst_partitions(const Setbacks& setbacks, std::span<const StageAttempt> attempts) {
+std::vector<TriedPartition> worst_partitions(const TroubledTries& setbacks, std::span<const StageAttempt> attempts) {
   std::vector<TriedPartition> worst;
   worst.reserve(setbacks.partitions.size());
   for (const auto& [partition, tried] : setbacks.partitions) worst.push_back(tried);
@@ -83,7 +83,7 @@ std::vector<TriedPartition> worst_partitions(const Setbacks& setbacks, std::span
   return worst;
 }
 
-void write_try(JsonWriter& json, const ViewedRun& run, TaskTry attempt, const Setbacks& setbacks) {
+void write_try(JsonWriter& json, const ViewedRun& run, TaskTry attempt, const TroubledTries& setbacks) {
   const TaskTable& tasks = attempt.stage->tasks;
   json.field("stageAttemptId", attempt.stage->key.attempt_id);
   json.field("taskId", tasks.get(TaskField::task_id, attempt.row));
@@ -99,7 +99,7 @@ void write_try(JsonWriter& json, const ViewedRun& run, TaskTry attempt, const Se
 }
 
 // Messages name tasks and addresses, so errors are grouped by their class where they have one. Exceptions come first.
-void write_error_groups(JsonWriter& json, const Setbacks& setbacks) {
+void write_error_groups(JsonWriter& json, const TroubledTries& setbacks) {
   std::map<std::pair<std::string, std::string>, ErrorGroup> by_line;
   for (const auto& [failure, count] : setbacks.errors) {
     const std::string& kind = failure->class_name.empty() ? failure->message : failure->class_name;
@@ -127,7 +127,7 @@ void write_error_groups(JsonWriter& json, const Setbacks& setbacks) {
 
 void write_attempt_grid(JsonWriter& json, const ViewedStage& viewed) {
   const std::span<const StageAttempt> attempts = viewed.run.app.attempts_of(viewed.stage.key.stage_id);
-  const Setbacks setbacks = find_setbacks(viewed.run, attempts);
+  const TroubledTries setbacks = find_setbacks(viewed.run, attempts);
   json.object("retries", [&] {
     json.field("total", setbacks.partitions.size());
     json.objects("partitions", worst_partitions(setbacks, attempts), [&](const TriedPartition& tried) {

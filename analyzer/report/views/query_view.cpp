@@ -169,14 +169,13 @@ void write_drawn_node(JsonWriter& json, const PlanIndex& plan, const DrawnNode& 
 
 std::string line_of(const PlanIndex& plan, const DrawnNode& node) {
   constexpr std::size_t max_caption_bytes = 160;
-  constexpr double ns_per_ms = 1e6;
   std::string line = first_line(plan[node.id].name + " " + caption_of(plan, node.id), max_caption_bytes);
   if (node.rows) line += " | " + counted(real(*node.rows), "row");
   for (const PlanMetric& metric : plan[node.id].metrics) {
     const MetricKind& kind = plan.query().plans.back().metric_kinds[metric.kind];
     const SqlMetricValue* value = plan.query().find_metric_value(metric.accumulator_id);
     if (value == nullptr || (kind.type != "timing" && kind.type != "nsTiming")) continue;
-    const double ms = real(value->total) / (kind.type == "timing" ? 1 : ns_per_ms);
+    const double ms = real(value->total) / (kind.type == "timing" ? 1 : 1e6);
     if (ms >= 1) line += fmt::format(" | {} {}", first_line(kind.name, max_caption_bytes), human_time(ms));
   }
   for (const StageAttempt* stage : node.stages) line += fmt::format(" | stage {}", stage->key.stage_id);

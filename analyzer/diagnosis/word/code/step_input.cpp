@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "analyzer/diagnosis/plan/data_type.h"
 #include "analyzer/diagnosis/plan/lineage.h"
@@ -47,7 +48,7 @@ Exprs partition_filters(const PlanIndex& plan, NodeId scan, bool& is_known) {
 SimplePath simple_path_from(const PlanIndex& plan, NodeId node) {
   SimplePath path;
   const auto add = [&](const Exprs& tests, NodeId below) {
-    for (auto test = tests.rbegin(); test != tests.rend(); ++test) path.tests.push_back({*test, below});
+    for (const Expr& test : std::ranges::reverse_view(tests)) path.tests.push_back({test, below});
   };
   for (; node != no_node && is_simple_step(plan, node); node = plan.input(node)) {
     if (plan.kind(node) == NodeKind::filter) add(conjuncts_of(read_filter(plan, node)), plan.input(node));
@@ -121,7 +122,7 @@ bool is_file_metadata(const Expression& column) {
 }
 
 // The outermost brackets of a test that stands between ANDs, unless it is an OR.
-std::string as_conjunct(const Expression& test, std::string sql) {
+std::string as_conjunct(const Expression& test, const std::string& sql) {
   const bool is_wrapped = test.form != nullptr && test.form->sql.starts_with('(') && !contains(test.form->sql, " OR ");
   return is_wrapped ? sql.substr(1, sql.size() - 2) : sql;
 }
