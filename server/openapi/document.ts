@@ -1,4 +1,4 @@
-// Prints the OpenAPI document. The build embeds it in the executable.
+// Prints the OpenAPI document. The build embeds it in the executable, and makes the pages' types from it.
 import { alertOperations, historyOperations } from "./history";
 import { dashboardOperations, runOperations } from "./runs";
 import {
@@ -15,6 +15,7 @@ import {
   type Operation,
 } from "./schema";
 import { sparkOperations } from "./spark";
+import { viewOperations } from "./views";
 
 declare const VERSION: string;
 
@@ -34,6 +35,7 @@ const groups: [name: string, description: string, operations: Operation[]][] = [
   ["History", "Pipelines, comparisons and key censuses", underApi(historyOperations)],
   ["Alerts", "Incidents and their delivery", underApi(alertOperations)],
   ["Spark", "As in Spark's History Server. Without an attempt, the latest is meant", underApi(sparkOperations)],
+  ["Views", "The data of Skewscope's own pages, which may change with any release", underApi(viewOperations)],
   [
     "Service",
     "Monitoring, sessions and assistants",

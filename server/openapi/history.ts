@@ -14,11 +14,11 @@ const trend = named("Trend", {
   severity: told(orNull(severity), "Of the headline: null when all is well, and info when that cannot be told yet"),
   timeChange: told(orNull(text), "Which part of the latest run's time changed most since the last healthy one"),
   runs: listOf(
-    object({
+    named("TrendRun", {
       ...mentioned,
       state,
       diskBytesSpilled: whole,
-      timeAccount: listOf(object({ kind: timeKind, ms: whole })),
+      timeAccount: listOf(named("TimeShare", { kind: timeKind, ms: whole })),
       usualDurationMs: orNull(whole),
       ...each(flag, "regression skewAboveUsual"),
       lastHealthy: orNull(mention),
@@ -26,7 +26,7 @@ const trend = named("Trend", {
     }),
   ),
   steps: listOf(
-    object({
+    named("TrendStep", {
       ...each(text, "key label"),
       onset: orNull(mention),
       points: told(listOf(orNull(object({ ...point, aboveUsual: flag }))), "One for each of the runs"),
@@ -121,7 +121,7 @@ export const historyOperations: Operation[] = [
     path: "~/hot-keys",
     id: "listHotKeys",
     summary: "The keys that a census names behind hot partitions",
-    reply: json(object({ pipeline: text, items: listOf(namedKey) })),
+    reply: json(named("HotKeys", { pipeline: text, items: listOf(namedKey) })),
   },
 ];
 

@@ -13,6 +13,7 @@ export const cause = oneOf(
   ...["slow-executor", "gc", "warm-up", "slow-task"],
 );
 export const timeKind = oneOf("driver", "executor-wait", "queued", "few-tasks", "tail", "wasted", "work");
+export const band = oneOf("ordinary", "uneven", "worth-fixing", "extreme");
 export const runName = { id: text, attemptId: orNull(text), name: text };
 
 const fix = named("Fix", {
@@ -33,7 +34,7 @@ const stream = named("Stream", {
   lagUnit: orNull(oneOf("offsets", "ms", "bytes", "files")),
   steps: told(
     listOf(
-      object({
+      named("BatchStep", {
         ...each(whole, "firstBatch lastBatch durationMs"),
         startTimeEpoch: epoch,
         ...each(orNull(whole), "inputRows lag stateRows stateBytes"),
@@ -60,7 +61,7 @@ export const finding = named("Finding", {
   ...each(orNull(text), "operator? joinType? skewedSide? hotKey? aqe? aqeExplanation?"),
   ...each(listOf(text), "keys? tables?"),
   "hotKeyCoincidence?": orNull(real),
-  "aqeSizes?": object({ ...each(whole, "partitionBytes medianBytes thresholdBytes"), factor: real }),
+  "aqeSizes?": named("AqeSizes", { ...each(whole, "partitionBytes medianBytes thresholdBytes"), factor: real }),
   "taskIds?": listOf(whole),
   "census?": fix,
 });
@@ -73,7 +74,7 @@ const stage = named("ReportedStage", {
   ...each(orNull(epoch), "submissionTimeEpoch completionTimeEpoch tailStartEpoch"),
   coverage: told(real, "The share of its finished tasks that the log shows"),
   durationRatio: told(orNull(real), "The longest task over the median"),
-  durationBand: orNull(oneOf("ordinary", "uneven", "worth-fixing", "extreme")),
+  durationBand: orNull(band),
   cause: orNull(cause),
   finding: told(orNull(whole), "The position of the finding that gives its cause"),
   ...each(flag, "skewed skewJoin"),
@@ -95,29 +96,39 @@ const spender = named("Spender", {
   ...coreTime,
 });
 
-export const report = named("Report", {
+export const timeAccount = listOf(
+  named("AccountKind", { kind: timeKind, ...spent, parts: listOf(object({ part: timePart, ...spent })) }),
+);
+
+// What the report and the first page of a run both have.
+export const runAtAGlance = {
   ...runName,
   ...each(text, "user sparkVersion verdict"),
   ...each(epoch, "startTimeEpoch endTimeEpoch"),
   ...each(whole, "durationMs recoverableMs"),
   completed: flag,
   outcome,
-  timeAccount: told(
-    listOf(object({ kind: timeKind, ...spent, parts: listOf(object({ part: timePart, ...spent })) })),
-    "Adds up to durationMs",
-  ),
+  timeAccount: told(timeAccount, "Adds up to durationMs"),
   unexplainedMs: told(whole, "In a run without a warning, the time that was not work, if that is much of it"),
   ...coreTime,
   usedCoreHours: real,
   currency: orNull(text),
   mostTime: object(each(listOf(spender), "queries stages operators")),
-  findings: told(listOf(finding), "The most valuable first"),
-  checked: told(listOf(text), "The rules that ran"),
   whatIf: listOf(object({ ...each(whole, "slots executors durationMs"), asRun: flag })),
   streams: told(orNull(listOf(stream)), "Null for a run that was stored before streams were read"),
   notReported: told(listOf(text), "Metrics that the log lacks. Spark's own fields show 0 for them"),
   warnings: listOf(object({ ...each(text, "kind message"), count: whole })),
+};
+
+export const runSettings = {
   skewSettings: listOf(object({ ...each(text, "key value"), isDefault: flag })),
   settings: mapOf(text),
+};
+
+export const report = named("Report", {
+  ...runAtAGlance,
+  ...runSettings,
+  findings: told(listOf(finding), "The most valuable first"),
+  checked: told(listOf(text), "The rules that ran"),
   stages: listOf(stage),
 });

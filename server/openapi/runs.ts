@@ -37,19 +37,24 @@ const watch = named("Watch", {
   ...each(whole, "lastScanMs logs waiting refused"),
 });
 
+// What a run's row and its first page both say of it.
+export const standing: Fields = {
+  state,
+  severity: told(orNull(severity), "Of its worst finding"),
+  rule: told(orNull(text), "Of the finding that the verdict tells"),
+  ruleSeverity: orNull(severity),
+};
+
 export const run = named("Run", {
   ...runName,
   ...each(text, "pipeline user sparkVersion verdict"),
   ...each(epoch, "startTimeEpoch endTimeEpoch"),
   ...each(whole, "durationMs recoverableMs numTasks"),
   outcome,
-  state,
-  rule: told(orNull(text), "Of the finding that the verdict tells"),
-  ruleSeverity: orNull(severity),
+  ...standing,
   live: orNull(oneOf("running", "abandoned")),
   recentDurationMs: told(orNull(whole), "The median of the pipeline's ten successful runs before it"),
   cause: orNull(cause),
-  severity: orNull(severity),
   coreMs: told(whole, "Each executor's cores, for as long as it lived"),
   skewMs: told(whole, "The time lost to data skew"),
   skewCoreMs: told(whole, "The cores that stood idle during that time"),
@@ -123,18 +128,12 @@ export const runOperations: Operation[] = [
   { path: "/watches", id: "listWatches", summary: "The watched places", reply: items(watch) },
   { path: "~/report", id: "getReport", summary: "A run's tables, findings and fixes", reply: json(report) },
   { method: "delete", path: "~", id: "deleteRun", summary: "Delete a run", status: 204 },
-  {
-    path: "~/views/{view}",
-    id: "getView",
-    summary: "Data for Skewscope's own pages, which may change with any release",
-    reply: { ...json({ type: "object" }), "text/csv": text, "text/html": text },
-  },
   { path: "/rules", id: "listRules", summary: "The rules and their thresholds", reply: items(named("Rule", rule)) },
   {
     path: "/rules/{rule}",
     id: "getRule",
     summary: "A rule and its page",
-    reply: json(object({ ...rule, page: text })),
+    reply: json(named("RuleWithPage", { ...rule, page: text })),
   },
 ];
 

@@ -49,14 +49,20 @@ export interface Operation {
 export const json = (schema: Schema): Fields => ({ "application/json": schema });
 export const items = (item: Schema): Fields => json(object({ items: listOf(item) }));
 
+export const pageOf = (item: Schema): Fields => ({ ...each(whole, "total offset limit"), items: listOf(item) });
+
+export const paging = (limit: number): Fields => ({
+  offset: { ...whole, minimum: 0, default: 0 },
+  limit: { ...whole, minimum: 0, maximum: 10_000, default: limit },
+});
+
 type Resource = Pick<Operation, "query" | "reply">;
 
 export const paged = (item: Schema, query: Fields = {}, limit = 50): Resource => ({
   query: {
     ...query,
-    offset: { ...whole, minimum: 0, default: 0 },
-    limit: { ...whole, minimum: 0, maximum: 10_000, default: limit },
+    ...paging(limit),
     format: told({ ...oneOf("json", "csv"), default: "json" }, "CSV has the total in the header X-Total-Count"),
   },
-  reply: { ...json(object({ ...each(whole, "total offset limit"), items: listOf(item) })), "text/csv": text },
+  reply: { ...json(object(pageOf(item))), "text/csv": text },
 });

@@ -98,7 +98,6 @@ async function valuesIn(walker, id) {
     job: stage.jobIds[0],
     execution: execution?.id,
     executor: "driver",
-    view: "overview",
     rest: "x",
   };
 }
@@ -113,6 +112,15 @@ async function walkRun(walker, id, { withEachChoice = false } = {}) {
     if (withEachChoice) await walker.callWithEachChoice(operation, values);
     else await walker.call(operation, { ...values, withSummaries: true });
   }
+}
+
+// Stages and queries differ in which fields they have, so one of each is not enough.
+async function walkViews(walker, id) {
+  const itemsOf = async (operation) => (await walker.call(operation, { id, limit: 20 })).items;
+  await walker.call("viewOverview", { id });
+  for (const { stageId: stage, attemptId: stageAttempt } of await itemsOf("viewStages"))
+    for (const operation of ["viewStage", "viewTasks"]) await walker.call(operation, { id, stage, stageAttempt });
+  for (const { queryId: execution } of await itemsOf("viewQueries")) await walker.call("viewQuery", { id, execution });
 }
 
 async function walkService(walker, after) {
@@ -144,10 +152,14 @@ test("every operation's real replies match the document", async () => {
   const args = ["--webhook", `http://127.0.0.1:${receiver.address().port}/`, "--watch", fixture("running")];
   await withService({ args }, async (service, document) => {
     const walker = new Walker(service.url, document);
+    await walkViews(walker, (await service.importLog(fixture("running/local-1798909433669.zstd.inprogress"))).id);
     const ids = {};
     for (const name of readdirSync(fixture("labelled")).filter((file) => file.endsWith(".zstd")))
       ids[name] = (await service.importLog(fixture(`labelled/${name}`))).id;
-    for (const id of Object.values(ids)) await walkRun(walker, id);
+    for (const id of Object.values(ids)) {
+      await walkRun(walker, id);
+      await walkViews(walker, id);
+    }
 
     await walkService(walker, ids["nightly-6.zstd"]);
 

@@ -15,6 +15,7 @@ TEST_CASE("the OpenAPI document has every route but the pages' files, and no oth
   const auto shape_of = [](std::string_view method, std::string_view path) {
     std::string shape = boost::to_lower_copy(std::string(method)).append(" ").append(path);
     RE2::GlobalReplace(&shape, R"(\{[^}]*\})", "{}");
+    RE2::GlobalReplace(&shape, "/views/.*", "/views/{}");  // one route serves them all
     return shape;
   };
   std::set<std::string> described = {"get /", "get /app.js", "get /app.css", "get /icon.svg"};

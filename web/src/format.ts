@@ -1,5 +1,5 @@
 // Quantities as people read them, rounded as the analyzer rounds them in its sentences.
-import type { NumberType, StageKey } from "./data/views";
+import type { NumberType, StageKey } from "./data/api";
 
 const wholeNumbers = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });

@@ -1,6 +1,6 @@
 // Every view's state is in the URL's fragment, which works behind any prefix and in a file on disk.
+import type { RunKey, StageKey } from "./data/api";
 import { Store, useStore } from "./data/store";
-import type { RunKey, StageKey } from "./data/views";
 
 export type Params = Record<string, string | number | null | undefined>;
 

@@ -66,6 +66,7 @@ void write_stage_facts(JsonWriter& json, const ViewedStage& viewed) {
   json.field("jobIds", std::span(stage.job_ids).first(std::min(stage.job_ids.size(), max_related)));
   const bool has_query = stage.query_id && viewed.run.app.find_query(*stage.query_id) != nullptr;
   json.field("queryId", has_query ? stage.query_id : std::nullopt);
+  json.field("planNode", profile.node);
   const std::span<const StageAttempt> attempts = viewed.run.app.attempts_of(stage.key.stage_id);
   json.objects("attempts", attempts.first(std::min(attempts.size(), max_related)),
                [&](const StageAttempt& attempt) { write_stage_summary(json, viewed.run, attempt); });

@@ -1,5 +1,5 @@
 // The hot partition beside the two sizes that it has to pass for AQE to split it.
-import type { AqeSizes } from "../data/views";
+import type { AqeSizes } from "../data/api";
 import { bytes } from "../format";
 import { Meters } from "./bars";
 

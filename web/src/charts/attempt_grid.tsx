@@ -1,6 +1,6 @@
 // Partitions by try. One long red row is a partition that cannot fit; scattered cells are a bad machine or bad luck.
 import { Scrolling } from "../components/layout";
-import type { StageView, TaskTry } from "../data/views";
+import type { StageView, TaskTry } from "../data/api";
 import { time, words } from "../format";
 import { Legend } from "./plot";
 import { tooltip } from "./tooltip";

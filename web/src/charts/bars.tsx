@@ -1,5 +1,5 @@
 // A stage's data by partition, and its tasks by duration.
-import type { StageView } from "../data/views";
+import type { StageView } from "../data/api";
 import { count, counted, quantity, time } from "../format";
 import { across, along, down, Legend, percent, Plot, withHeadroom, type Scale } from "./plot";
 import { tooltip } from "./tooltip";

@@ -1,7 +1,6 @@
 // A streaming query over its batches: their time against the trigger, their rows, the lag and the state.
 import { Panel } from "../components/layout";
-import type { BatchStep, Stream } from "../data/streams";
-import type { NumberType } from "../data/views";
+import type { BatchStep, NumberType, Stream } from "../data/api";
 import { bytes, clock, count, counted, date, quantity, time } from "../format";
 import { Bar, barWidth } from "./bars";
 import { along, down, Legend, percent, Plot, withHeadroom, type Scale } from "./plot";

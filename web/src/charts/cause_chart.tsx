@@ -1,5 +1,5 @@
 // The one chart that best shows why a stage was held up.
-import type { StageView } from "../data/views";
+import type { StageView } from "../data/api";
 import { AttemptGrid } from "./attempt_grid";
 import { PartitionBars } from "./bars";
 import { Lanes } from "./lanes";

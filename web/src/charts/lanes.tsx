@@ -1,5 +1,5 @@
 // When each executor ran the stage's tasks.
-import type { Lane, StageView } from "../data/views";
+import type { Lane, StageView } from "../data/api";
 import { counted, time } from "../format";
 import { across, along, BottomAxis, Legend, markOf, percent, Steps, taskLegend, type Scale } from "./plot";
 import { taskLines, tooltip } from "./tooltip";

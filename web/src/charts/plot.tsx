@@ -1,7 +1,7 @@
 // Axes and legends. Marks are placed in percentages, so a chart fits any width without being measured.
 import { ticks } from "d3-array";
 import type { ComponentChildren } from "preact";
-import type { NumberType, TaskMark } from "../data/views";
+import type { NumberType, TaskMark } from "../data/api";
 import { bytes, quantity } from "../format";
 
 export interface Scale {

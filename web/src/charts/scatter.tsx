@@ -1,5 +1,5 @@
 // Tasks by data and time. A hot key is a lone point at the top right; a slow executor's are straight above the rest.
-import type { Lane, ScatterPlot } from "../data/views";
+import type { Lane, ScatterPlot } from "../data/api";
 import { count, quantity } from "../format";
 import { across, down, Legend, markOf, Plot, taskLegend, withHeadroom } from "./plot";
 import { taskLines, tooltip } from "./tooltip";

@@ -1,5 +1,5 @@
 // A time account as one bar.
-import type { TimeKind, TimeShare } from "../data/views";
+import type { TimeKind, TimeShare } from "../data/api";
 import { share, time } from "../format";
 import { Legend } from "./plot";
 import { tooltip } from "./tooltip";

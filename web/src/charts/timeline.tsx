@@ -2,8 +2,8 @@
 import { useState } from "preact/hooks";
 import { causeTone } from "../components/badges";
 import { plain } from "../components/text";
+import type { StageSummary, Timeline } from "../data/api";
 import { useRun } from "../data/source";
-import type { StageSummary, Timeline } from "../data/views";
 import { count, counted, share, stageName, time, words } from "../format";
 import { stageLink } from "../route";
 import { along, BottomAxis, Legend, percent, Steps, type Scale } from "./plot";

@@ -1,6 +1,6 @@
 // The one tooltip. Whatever it tells is also in a table, for those who cannot point.
+import type { TaskMark } from "../data/api";
 import { Store, useStore } from "../data/store";
-import type { TaskMark } from "../data/views";
 import { words } from "../format";
 import { route } from "../route";
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Severity } from "../data/views";
+import type { Severity } from "../data/api";
 import { ratio, words } from "../format";
 
 export type Tone = Severity | "good" | "plain";

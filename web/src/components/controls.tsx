@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Paging } from "../data/views";
+import type { Paging } from "../data/api";
 import { count, words } from "../format";
 import { setParams } from "../route";
 

@@ -1,7 +1,7 @@
 // Any of a run's tables. The analyzer says which columns there are; the URL holds the search, order and page.
 import { Fragment, type ComponentChildren } from "preact";
-import { useRun, useSource, useView } from "../data/source";
-import type { Cell, Column, TablePage } from "../data/views";
+import type { Cell, Column, TablePage } from "../data/api";
+import { useRun, useSource, useView, type Table } from "../data/source";
 import { count, quantity, words } from "../format";
 import { setParams, useRoute, type Params } from "../route";
 import { NotReported, Status } from "./badges";
@@ -108,7 +108,7 @@ export function DataTable(props: TableProps) {
   const run = useRun();
   const { q, status, sort, order, offset } = useRoute().params;
   const selection = { ...filter, q, status, sort, order };
-  const table = useView<TablePage>(path, { ...selection, offset });
+  const table = useView<Table>(path, { ...selection, offset });
   return (
     <Loaded from={table}>
       {(page) => (

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { RunSummary } from "../data/api";
 import { useCanWrite } from "../data/session";
 import { useSource } from "../data/source";
-import type { RunSummary } from "../data/views";
 import { Action } from "./action";
 import { Icon } from "./icon";
 

@@ -1,9 +1,9 @@
 // Findings: what happened, the evidence and its picture, then the fixes in the order to try them.
 import { useContext } from "preact/hooks";
 import { CauseChart } from "../charts/cause_chart";
+import type { Finding, Fix, StageKey, StageView, WithFindings } from "../data/api";
 import { HotKeysContext, useRun, useView } from "../data/source";
 import { preference, useStore } from "../data/store";
-import type { Finding, Fix, StageKey, StageView, WithFindings } from "../data/views";
 import { capitalised, count, keyText, share, stageName, time, words } from "../format";
 import { link, queryLink, stageLink } from "../route";
 import { Badge } from "./badges";

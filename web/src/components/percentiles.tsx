@@ -1,5 +1,5 @@
 // A stage's percentile table, over its successful tasks.
-import type { Distribution, StageView } from "../data/views";
+import type { Distribution, StageView } from "../data/api";
 import { quantity, ratio } from "../format";
 import { NotReported, RatioBadge } from "./badges";
 import { Scrolling } from "./layout";

@@ -1,5 +1,6 @@
 // Shows a signed-in browser its rights, and lets it change or end them.
 import { useEffect } from "preact/hooks";
+import type { Session } from "../data/api";
 import { request, useResource } from "../data/service";
 import { session } from "../data/session";
 import { useStore } from "../data/store";
@@ -17,7 +18,7 @@ export function ChangeToken({ label }: { label: string }) {
 }
 
 export function SessionMenu() {
-  const { data } = useResource<typeof session.value>("session");
+  const { data } = useResource<Session>("session");
   useEffect(() => data && session.set(data), [data]);
   const { signedIn, canWrite } = useStore(session);
   if (!signedIn) return null;

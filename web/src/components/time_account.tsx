@@ -2,8 +2,8 @@
 import type { ComponentChildren } from "preact";
 import { percent } from "../charts/plot";
 import { inBarOrder, TimeBar, TimeLegend, totalOf } from "../charts/time_bar";
+import type { AccountKind, AccountPart, Overview, RunKey, Spender, TimeKind } from "../data/api";
 import { useRun } from "../data/source";
-import type { AccountKind, AccountPart, Overview, RunKey, Spender, TimeKind } from "../data/views";
 import { coreHours, money, share, time } from "../format";
 import { queryLink, stageLink } from "../route";
 import { Fold, Scrolling } from "./layout";

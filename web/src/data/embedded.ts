@@ -1,7 +1,7 @@
 // The data of a self-contained report. With no service to ask, its few rows are sorted and paged here.
 import type { Params } from "../route";
-import type { Rule, Source } from "./source";
-import type { Cell, Overview, TablePage } from "./views";
+import type { Cell, Overview, TablePage } from "./api";
+import type { Rule, Source, Table } from "./source";
 
 export interface EmbeddedData {
   numRuns: number;
@@ -40,7 +40,7 @@ const asShown = (text: string) =>
 const mentions = (texts: unknown[], wanted: Params[string]) =>
   texts.some((text) => typeof text === "string" && asShown(text).includes(asShown(String(wanted ?? "").trim())));
 
-function tablePage(table: TablePage, params: Params): TablePage {
+function tablePage(table: TablePage, params: Params): Table {
   const { columns } = table;
   const matching = table.items.filter(
     (row) =>

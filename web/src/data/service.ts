@@ -1,8 +1,8 @@
 // The REST API. Addresses are relative, so the pages work behind any path prefix.
 import { pathOf, runSegments, type Params } from "../route";
+import type { RunKey } from "./api";
 import { Outage, SignedOut, useLoad } from "./load";
 import type { Listing, Rule, Source } from "./source";
-import type { RunKey } from "./views";
 
 export const apiAddress = (path: string, params: Params = {}) => `api/v1/${path}${pathOf([], params)}`;
 

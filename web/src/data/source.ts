@@ -1,18 +1,17 @@
 // Where pages get their data: the service, or the file that they are embedded in.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { HotKeys } from "../history/replies";
+import type { HotKeys, Paging, RuleWithPage, RunKey, RunSummary, TablePage } from "./api";
 import type { Params } from "../route";
 import { useLoad, type LoadOptions } from "./load";
-import type { Paging, RunKey, RunSummary } from "./views";
 
-export interface Rule {
-  id: string;
-  summary: string;
-  page?: string;
-}
+// A self-contained report has no thresholds to show.
+export type Rule = Pick<RuleWithPage, "id" | "summary"> & Partial<RuleWithPage>;
 
 export type Listing<Item> = Paging & { items: Item[] };
+
+// `cutFrom` is how many rows the run has, when a self-contained report holds fewer.
+export type Table = TablePage & { cutFrom?: number };
 
 export interface Source {
   view(run: RunKey, path: string, params: Params, signal: AbortSignal): Promise<unknown>;

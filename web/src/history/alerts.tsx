@@ -4,12 +4,12 @@ import { Status } from "../components/badges";
 import { Choices, Pager } from "../components/controls";
 import { Empty, Loaded, Panel, useTitle } from "../components/layout";
 import { ListTable } from "../components/list_table";
+import type { Delivery, Destination, Incident } from "../data/api";
 import { request, useResource } from "../data/service";
 import type { Listing } from "../data/source";
 import { capitalised, clock, count, date, words } from "../format";
 import { link, pathOf, setParams, useRoute } from "../route";
 import { IncidentCard } from "./incident";
-import type { Delivery, Destination, Incident } from "./replies";
 
 const refreshMs = 2000;
 

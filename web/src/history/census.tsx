@@ -1,11 +1,11 @@
 // The key counts that a pipeline's jobs have posted.
 import { Meters } from "../charts/bars";
 import { Panel } from "../components/layout";
+import type { Census } from "../data/api";
 import { useResource } from "../data/service";
 import type { Listing } from "../data/source";
 import { counted, date, keyText, share } from "../format";
 import { pathOf } from "../route";
-import type { Census } from "./replies";
 
 const keysShown = 10;
 

@@ -4,11 +4,10 @@ import { Badge, NotReported, type Tone } from "../components/badges";
 import { Empty, Headline, Loaded, Panel, useTitle } from "../components/layout";
 import { ListTable } from "../components/list_table";
 import { Prose } from "../components/text";
+import type { Comparison, NumberType, RunKey, Point } from "../data/api";
 import { useResource } from "../data/service";
-import type { NumberType, RunKey } from "../data/views";
 import { quantity, signedTime, time, words } from "../format";
 import { stageLink, useRoute } from "../route";
-import type { Comparison, StepMeasures } from "./replies";
 import { RunPicker } from "./run_picker";
 import { TimeChanges } from "./time_changes";
 
@@ -104,12 +103,12 @@ function Measures({ comparison: { measures } }: Props) {
 function Stages({ comparison: { steps, before, after } }: Props) {
   type Step = (typeof steps)[number];
   const most = Math.max(1, ...steps.map((step) => Math.abs(step.addedMs)));
-  const measured = (run: RunKey, step: StepMeasures | null, key: keyof StepMeasures, type: NumberType) => {
+  const measured = (run: RunKey, step: Point | null, key: keyof Point, type: NumberType) => {
     if (!step) return <span class="muted">none</span>;
     const text = quantity(step[key], type);
     return key === "durationMs" ? <a href={stageLink(run, step)}>{text}</a> : text;
   };
-  const pair = (title: string, key: keyof StepMeasures, type: NumberType) => ({
+  const pair = (title: string, key: keyof Point, type: NumberType) => ({
     title,
     kind: "number" as const,
     cell: (step: Step) => (

@@ -1,9 +1,9 @@
 // Where the time of all stored runs went.
 import { TimeBar, TimeLegend, totalOf } from "../charts/time_bar";
 import { Panel } from "../components/layout";
+import type { FleetTotals, TimeKind } from "../data/api";
 import { useResource } from "../data/service";
 import type { Listing } from "../data/source";
-import type { TimeKind } from "../data/views";
 import { coreHours, counted, money, time } from "../format";
 
 const hourFields = {
@@ -16,15 +16,10 @@ const hourFields = {
   work: "workHours",
 } as const satisfies Record<TimeKind, string>;
 
-type Totals = Record<(typeof hourFields)[TimeKind] | "runs" | "coreHours", number> & {
-  cost: number | null;
-  currency: string | null;
-};
-
 const msPerHour = 3_600_000;
 
 export function FleetTime() {
-  const totals = useResource<Listing<Totals>>("fleet/totals", {}, 30_000).data?.items[0];
+  const totals = useResource<Listing<FleetTotals>>("fleet/totals", {}, 30_000).data?.items[0];
   if (!totals) return null;
   const account = (Object.keys(hourFields) as TimeKind[]).map((kind) => ({
     kind,

@@ -2,10 +2,10 @@
 import { Action } from "../components/action";
 import { Badge } from "../components/badges";
 import { Prose } from "../components/text";
+import type { Incident } from "../data/api";
 import { request } from "../data/service";
 import { date, words } from "../format";
 import { compareLink, link, runLink, type Params } from "../route";
-import type { Incident } from "./replies";
 
 const daySeconds = 86_400;
 

@@ -4,13 +4,13 @@ import { Choices } from "../components/controls";
 import { Headline, Loaded, Panel, useTitle } from "../components/layout";
 import { ListTable } from "../components/list_table";
 import { Prose } from "../components/text";
+import type { Incident, Trend, TrendRun, TrendStep } from "../data/api";
 import { useResource } from "../data/service";
 import type { Listing } from "../data/source";
 import { date, quantity, time } from "../format";
 import { compareLink, link, pathOf, runLink, setParams, useRoute } from "../route";
 import { Censuses } from "./census";
 import { IncidentCard } from "./incident";
-import type { Incident, Trend, TrendRun, TrendStep } from "./replies";
 import { DurationTrend, Sparkline, StepTrend, TimeTrend, type StepMeasure } from "./trend_charts";
 
 const largestShare: StepMeasure = { key: "largestShare", title: "Largest task's share", type: "share" };

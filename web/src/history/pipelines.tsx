@@ -3,20 +3,13 @@ import { Badge, Status } from "../components/badges";
 import { Pager, Search } from "../components/controls";
 import { Empty, Loaded, useTitle } from "../components/layout";
 import { ListTable } from "../components/list_table";
+import type { Pipeline } from "../data/api";
 import { useResource } from "../data/service";
 import type { Listing } from "../data/source";
-import type { RunSummary } from "../data/views";
 import { count, counted, date } from "../format";
 import { RunDiagnosis, RunDuration } from "../pages/runs";
 import { link, useRoute } from "../route";
 import { FleetTime } from "./fleet_time";
-
-interface Pipeline {
-  name: string;
-  runs: number;
-  openIncidents: number;
-  latest: RunSummary;
-}
 
 function PipelineName({ name, openIncidents }: Pipeline) {
   return (

@@ -1,10 +1,10 @@
 // Chooses one side of a comparison, from the latest runs or from those that match a search.
 import { useState } from "preact/hooks";
+import type { RunMention } from "../data/api";
 import { useResource } from "../data/service";
 import type { Listing } from "../data/source";
 import { date, time } from "../format";
 import { runLink, setParams, useRoute } from "../route";
-import type { RunMention } from "./replies";
 
 const describe = (run: RunMention) => `${run.name} · ${date(run.startTimeEpoch)} · ${time(run.durationMs)}`;
 

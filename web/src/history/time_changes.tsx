@@ -4,7 +4,7 @@ import { kindLegend, TimeBar, totalOf } from "../charts/time_bar";
 import { Panel } from "../components/layout";
 import { ListTable } from "../components/list_table";
 import { signedTime, time } from "../format";
-import type { Comparison, TimeChange } from "./replies";
+import type { Comparison, TimeChange } from "../data/api";
 
 // A smaller change in a part is the noise of any two runs.
 const minPartChangeMs = 1000;

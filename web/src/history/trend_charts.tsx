@@ -4,13 +4,12 @@ import { along, down, Legend, percent, Plot, Steps, withHeadroom, type Scale } f
 import { inBarOrder, kindLabels, kindLegend, totalOf } from "../charts/time_bar";
 import { tooltip } from "../charts/tooltip";
 import { plain } from "../components/text";
-import type { NumberType } from "../data/views";
+import type { NumberType, Point, TrendRun, TrendStep } from "../data/api";
 import { clock, date, day, quantity, time } from "../format";
 import { runLink, stageLink } from "../route";
-import type { StepMeasures, TrendRun, TrendStep } from "./replies";
 
 export interface StepMeasure {
-  key: keyof StepMeasures;
+  key: keyof Point;
   title: string;
   type: NumberType;
 }

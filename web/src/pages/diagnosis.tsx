@@ -8,8 +8,8 @@ import { Icon } from "../components/icon";
 import { Empty, Fold, Headline, Loaded, Panel, Stat } from "../components/layout";
 import { CodeBlock, Prose } from "../components/text";
 import { Spenders, TimeAccount } from "../components/time_account";
+import type { Overview, Timeline } from "../data/api";
 import { useRun, useSource, useView } from "../data/source";
-import type { Overview, Timeline } from "../data/views";
 import { bytes, capitalised, coreHours, count, counted, money, share, time, words } from "../format";
 import { link, runLink, setParams, stageLink, useRoute } from "../route";
 

@@ -6,9 +6,9 @@ import { Filter, Pager, Search, SortHeader } from "../components/controls";
 import { DeleteRun } from "../components/delete_run";
 import { Empty, Loaded, Scrolling, useTitle } from "../components/layout";
 import { plain, Prose } from "../components/text";
+import type { RunState, RunSummary } from "../data/api";
 import { useLoad } from "../data/load";
 import { useSource } from "../data/source";
-import type { RunState, RunSummary } from "../data/views";
 import { counted, date, time, words } from "../format";
 import { link, runLink, setParams, useRoute } from "../route";
 

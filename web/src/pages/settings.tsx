@@ -2,8 +2,8 @@
 import { Badge } from "../components/badges";
 import { Search } from "../components/controls";
 import { Empty, Fold, Loaded, Panel } from "../components/layout";
+import type { SettingsView } from "../data/api";
 import { useView } from "../data/source";
-import type { SettingsView } from "../data/views";
 import { count } from "../format";
 import { useRoute } from "../route";
 

@@ -12,8 +12,8 @@ import { Empty, Fold, Loaded, Notice, Panel } from "../components/layout";
 import { isAllZero, Percentiles } from "../components/percentiles";
 import { CodeBlock, Prose } from "../components/text";
 import { TimeAccount } from "../components/time_account";
+import type { StageView } from "../data/api";
 import { useRun, useView } from "../data/source";
-import type { StageView } from "../data/views";
 import { count, counted, ratio, share, stageName, time, words } from "../format";
 import { queryLink, runLink, setParams, stageLink, useRoute } from "../route";
 import { taskCells } from "./tables";
@@ -82,7 +82,7 @@ function StageHeader({ stage }: Props) {
           </nav>
         )}
         {stage.queryId !== null && (
-          <a class="button" href={queryLink(run, stage.queryId, { stage: stage.stageId })}>
+          <a class="button" href={queryLink(run, stage.queryId, { stage: stage.stageId, node: stage.planNode })}>
             Show in plan
           </a>
         )}

@@ -4,8 +4,8 @@ import { Toggle } from "../components/controls";
 import { Clipped, DataTable, type CellDrawers, type Row } from "../components/data_table";
 import { Panel } from "../components/layout";
 import { plain } from "../components/text";
+import type { RunKey, Severity } from "../data/api";
 import { useRun } from "../data/source";
-import type { RunKey, Severity } from "../data/views";
 import { count, share, stageName, words } from "../format";
 import { queryLink, runLink, setParams, stageLink, useRoute, type Params } from "../route";
 

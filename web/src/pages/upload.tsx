@@ -3,28 +3,19 @@ import { Badge, Status } from "../components/badges";
 import { Choices, Pager } from "../components/controls";
 import { Empty, Fold, Loaded, Panel, useTitle } from "../components/layout";
 import { ListTable } from "../components/list_table";
+import type { Import, Watch } from "../data/api";
 import { useResource } from "../data/service";
 import type { Listing } from "../data/source";
 import { useStore } from "../data/store";
 import { bytes, capitalised, count, counted, date, words } from "../format";
 import { runLink, setParams, useRoute } from "../route";
 import { DropZone } from "../upload/drop";
-import { isFinished, uploads, type Import } from "../upload/uploads";
-
-interface Watch {
-  path: string;
-  state: string;
-  error: string | null;
-  lastScanEpoch: number | null;
-  logs: number;
-  waiting: number;
-  refused: number;
-}
+import { isFinished, uploads, type Upload } from "../upload/uploads";
 
 const refreshMs = 2000;
 const runsShownOpen = 5;
 
-function ImportItem({ item }: { item: Import }) {
+function ImportItem({ item }: { item: Upload }) {
   const { name, status, error, applications = [] } = item;
   const refusals = (item.refusals ?? []).filter(({ message }) => !error?.includes(message));
   const runs = (
@@ -143,7 +134,7 @@ function Watches() {
 }
 
 // What the service says now, since a run may have been deleted after its upload ended.
-function OwnImport({ item }: { item: Import }) {
+function OwnImport({ item }: { item: Upload }) {
   const stored = useResource<Import | undefined>(item.status === "done" ? `imports/${item.id ?? ""}` : null).data;
   return <ImportItem item={stored ?? item} />;
 }

@@ -1,6 +1,6 @@
 // Places a plan's operators as a tidy tree, with rows flowing from the scans at the top to the result at the bottom.
 import { stratify, tree } from "d3-hierarchy";
-import type { PlanNode } from "../data/views";
+import type { PlanNode } from "../data/api";
 
 export const nodeWidth = 248;
 export const nodeHeight = 72;

@@ -1,29 +1,24 @@
 // The uploads of this tab. They go on while other pages are looked at.
+import type { Import } from "../data/api";
 import { asError, Outage } from "../data/load";
 import { apiAddress, errorOf, request, unreachable } from "../data/service";
 import { Store } from "../data/store";
-import type { RunKey } from "../data/views";
 import { link, route, runLink } from "../route";
 import { parcelsOf, type Parcel } from "./parcels";
 import type { NamedFile } from "./tar";
 
-export interface Import {
-  id?: number;
+// An import, also before the service knows of it.
+export interface Upload extends Partial<Omit<Import, "status">> {
   name: string;
-  // The first two come before the service knows of it.
-  status: "waiting" | "uploading" | "queued" | "running" | "done" | "failed";
   bytes: number;
-  bytesRead?: number | null;
-  applications?: (RunKey & { name: string; alreadyKnown: boolean; deleted: boolean })[];
-  refusals?: { name: string; message: string }[];
-  error?: string | null;
+  status: "waiting" | "uploading" | Import["status"];
   // Set when an outage kept it from being sent.
   sendAgain?: () => void;
 }
 
-export const uploads = new Store<Import[]>([]);
+export const uploads = new Store<Upload[]>([]);
 
-export const isFinished = ({ status }: Import) => status === "done" || status === "failed";
+export const isFinished = ({ status }: Upload) => status === "done" || status === "failed";
 
 const pollMs = 250;
 const outagePollMs = 2000;
@@ -32,7 +27,7 @@ addEventListener("beforeunload", (event) => {
   if (uploads.value.some(({ status }) => status === "waiting" || status === "uploading")) event.preventDefault();
 });
 
-function update(upload: Import, changes: Partial<Import>) {
+function update(upload: Upload, changes: Partial<Upload>) {
   Object.assign(upload, changes);
   uploads.set([...uploads.value]);
 }
@@ -55,7 +50,7 @@ function send({ name, body }: Parcel, onProgress: (bytes: number) => void) {
 }
 
 // An accepted upload outlives a restart of the service, so no outage is the end of it.
-async function follow(upload: Import) {
+async function follow(upload: Upload) {
   while (!isFinished(upload)) {
     await new Promise((resolve) => setTimeout(resolve, upload.error ? outagePollMs : pollMs));
     try {
@@ -71,7 +66,7 @@ async function follow(upload: Import) {
 let sending: Promise<unknown> = Promise.resolve();
 
 async function importParcel(parcel: Parcel) {
-  const upload: Import = { name: parcel.name, status: "waiting", bytes: parcel.body.size };
+  const upload: Upload = { name: parcel.name, status: "waiting", bytes: parcel.body.size };
   uploads.set([upload, ...uploads.value]);
   const sent = sending.then(() => {
     update(upload, { status: "uploading" });
@@ -79,7 +74,7 @@ async function importParcel(parcel: Parcel) {
   });
   sending = sent.catch(() => null);
   try {
-    update(upload, { bytesRead: 0, ...(await sent) });
+    update(upload, await sent);
     await follow(upload);
   } catch (thrown) {
     const sendAgain = () => {
