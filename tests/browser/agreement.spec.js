@@ -89,3 +89,17 @@ test("the report and the executors count the same failed tasks, and none runs on
   expect((await badges.allTextContents()).reduce((sum, text) => sum + parseInt(text), 0)).toBe(31);
   await expect(region(page, "Executors")).not.toContainText("Active");
 });
+
+test("Show in plan opens the join that the stage's title names, of several", async ({ page, service }) => {
+  const run = await service.importLog(fixture("recorded/two-joins-on-one-key.zstd"));
+  await page.goto(`${run.page}/stages/12/0`);
+  await expect(page.getByRole("heading", { name: /^Stage 12: inner join orders × shops.*1 more join/ })).toBeVisible();
+  await page.getByRole("link", { name: "Show in plan" }).click();
+
+  // Both joins are on one key. The named one is the lower, which reads `shops`.
+  const viewOf = async (path) => (await fetch(`${run.api}/views/${path}`)).json();
+  const { nodes } = await viewOf(`queries/${(await viewOf("stages/12/0")).queryId}`);
+  const [upper, lower] = nodes.filter((node) => node.family === "join");
+  expect(lower.text).not.toBe(upper.text);
+  await expect(page.getByRole("group", { name: "Selected operator" }).locator("pre")).toHaveText(lower.text);
+});
