@@ -23,6 +23,12 @@ std::string id_from_name(std::string_view path) {
 
 bool is_wanted_member(std::string_view path) { return !is_litter(file_name_of(path)) && !contains(path, "__MACOSX"); }
 
+bool ends_in_first_event(BufferedSource& text) {
+  constexpr std::size_t max_first_event_bytes = 1024;
+  const std::string_view head = text.peek(max_first_event_bytes);
+  return head.size() < max_first_event_bytes && head.starts_with(R"({"Event")") && !contains(head, "}");
+}
+
 // A file's form must be known before its reader exists, so damage met until then waits here.
 class DamageRelay {
  public:
@@ -143,6 +149,8 @@ class InputReader {
     }
     // After damage the text resumes in mid-line, where it need not look like a log.
     if (relay.early_damage().empty()) require_log_text(*content.bytes);
+    if (ends_in_first_event(*content.bytes))
+      throw SpoiledLog("holds no Spark events", "It is cut off inside its first one");
     const auto open_text = [&](const OnDamage& on_damage) -> std::unique_ptr<ByteSource> {
       relay.connect(on_damage);
       return std::move(content.bytes);

@@ -55,7 +55,7 @@ class ChunkConsumer {
 
   std::vector<Application> finish() && {
     // Only rolled parts have names.
-    if (events_ == 0) throw_no_events(truncated_part_ || !log_.parts.front().name.empty());
+    if (events_ == 0) throw_no_events(!log_.parts.front().name.empty());
     for (const Damage& damage : log_.damage) {
       if (damage.kind != DamageKind::truncated || !truncated_part_) runs_.note(damage);
     }
