@@ -31,8 +31,11 @@ struct StageProfile {
   std::optional<std::size_t> finding;  // the position of the one that gives its cause
   Operator operator_kind = Operator::unknown;
   std::vector<std::string> keys;
-  std::optional<NodeId> node;  // its principal one
-  std::vector<NodeId> nodes;   // what it ran of its query's final plan
+  std::vector<std::string> tables;  // the operator's, one for each side
+  std::string join_type;
+  std::optional<std::string> written;  // the table that it writes, if it does; empty when the plan does not name it
+  std::optional<NodeId> node;          // its principal one
+  std::vector<NodeId> nodes;           // what it ran of its query's final plan
 };
 
 // What AQE did with one join of a final plan, or why it did nothing.

@@ -72,6 +72,10 @@ struct Finding {
   std::vector<std::int64_t> task_ids;  // the tasks that held the stage up, worst first
   std::optional<Fix> census;           // a query that confirms the cause
 
+  // Only on a stuck stage, which the service finds.
+  std::optional<std::int64_t> since_ms;  // while its clock runs
+  std::optional<std::int64_t> incident_id;
+
   std::vector<Fix> fixes;  // in the order to try them
 };
 

@@ -35,6 +35,9 @@ void profile_plan(const RunStage& stage, StageProfile& profile) {
   if (stage.plan == nullptr) return;
   profile.operator_kind = stage.work.kind;
   profile.keys = stage.work.keys;
+  profile.tables = stage.work.tables;
+  profile.join_type = stage.work.join_type;
+  profile.written = stage.work.written;
   if (stage.plan->is_final() && stage.work.node != no_node) profile.node = stage.work.node;
   if (stage.plan->is_final()) profile.nodes.assign(stage.nodes().begin(), stage.nodes().end());
   for (const NodeId node : stage.nodes()) {

@@ -156,6 +156,8 @@ void write_finding(JsonWriter& json, const Finding& finding) {
       json.field("operator", unless_empty(name_in(operator_names, finding.operator_kind)));
       json.field("keys", finding.keys);
     }
+    if (finding.since_ms) json.field("sinceEpoch", finding.since_ms);
+    if (finding.incident_id) json.field("incidentId", finding.incident_id);
     if (finding.cause) write_cause_fields(json, finding, *finding.cause);
     json.objects("fixes", finding.fixes, [&](const Fix& fix) { write_fix_fields(json, fix); });
   });

@@ -56,6 +56,8 @@ export const finding = named("Finding", {
   callSite: orNull(text),
   fixes: told(listOf(fix), "In the order to try them"),
   "cause?": told(cause, "Only on the finding that explains a held-up stage, like the other optional fields"),
+  "sinceEpoch?": told(whole, "Of a stuck stage: since when it has waited, by the service's clock"),
+  "incidentId?": told(whole, "Of a stuck stage"),
   "dataSkew?": flag,
   "floorMs?": told(orNull(whole), "Below which no cluster can bring the stage"),
   ...each(orNull(text), "operator? joinType? skewedSide? hotKey? aqe? aqeExplanation?"),

@@ -141,7 +141,9 @@ StageWork work_of(const PlanIndex& plan, NodeId fragment) {
   StageWork work{.node = principal};
   if (principal != no_node) {
     const Operation operation = operation_of(plan, principal);
-    work = {operation_label(operation), principal, operator_of(plan.kind(principal)), operation.columns};
+    work = {operation_label(operation), principal, operator_of(plan.kind(principal)), operation.columns,
+            operation.tables};
+    if (work.kind == Operator::join) work.join_type = name_in(join_type_names, read_join(plan, principal).type);
     for (const std::string& column : operation.other_columns) {
       if (std::ranges::count(work.keys, column) == 0) work.keys.push_back(column);
     }
@@ -152,6 +154,7 @@ StageWork work_of(const PlanIndex& plan, NodeId fragment) {
       std::ranges::count_if(nodes, [&](NodeId node) { return node != principal && is_join(plan.kind(node)); });
   if (more_joins > 0) label += ", " + counted(static_cast<double>(more_joins), "more join");
   const auto write = std::ranges::find(nodes, NodeKind::write, [&](NodeId node) { return plan.kind(node); });
+  if (write != nodes.end()) work.written = parse_write(plan[*write]).name;
   if (write != nodes.end()) label += (label.empty() ? "" : ", ") + label_of(plan, *write);
   return work;
 }

@@ -22,6 +22,9 @@ struct StageWork {
   NodeId node = no_node;
   Operator kind = Operator::unknown;
   std::vector<std::string> keys;
+  std::vector<std::string> tables;
+  std::string join_type;
+  std::optional<std::string> written;
 };
 
 StageWork work_of(const PlanIndex& plan, NodeId fragment);
