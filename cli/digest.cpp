@@ -6,6 +6,7 @@
 #include <random>
 #include <sstream>
 
+#include "analyzer/model/run_origin.h"
 #include "analyzer/model/units.h"
 #include "cli/exit_status.h"
 #include "cli/read_paths.h"
@@ -20,23 +21,35 @@ namespace {
 namespace fs = std::filesystem;
 
 // The id is the log's own text, so it is escaped. A name that scans would skip, or take for a rolled part, is avoided.
-std::string digest_file_name(const Application& app) {
-  std::string run = url_escaped(app.id);
-  if (app.attempt_id) run += "," + url_escaped(*app.attempt_id);
+std::string digest_file_name(const std::string& id, const std::optional<std::string>& attempt_id) {
+  std::string run = url_escaped(id);
+  if (attempt_id) run += "," + url_escaped(*attempt_id);
   constexpr std::size_t max_name_bytes = 200;
   if (run.size() > max_name_bytes)
     run = fmt::format("{}-{:x}", run.substr(0, max_name_bytes), std::hash<std::string>()(run));
   return fmt::format("run-{}.digest", run);
 }
 
-bool holds_more_than(const fs::path& file, const Application& app) {
-  std::ifstream stored(file, std::ios::binary);
-  if (!stored) return false;
+std::optional<Application> run_in_file(const fs::path& file) {
+  const std::ifstream stored(file, std::ios::binary);
+  if (!stored) return std::nullopt;
   try {
-    return completeness_of(decode_digest((std::ostringstream() << stored.rdbuf()).str()).app) > completeness_of(app);
+    return decode_digest((std::ostringstream() << stored.rdbuf()).str()).app;
   } catch (const Error&) {
-    return false;
+    return std::nullopt;
   }
+}
+
+// Nothing when the folder holds more of the run already. Another run with the same id keeps its file.
+std::optional<fs::path> file_to_write(const fs::path& folder, const Application& app) {
+  const RunOrigin origin = origin_of(app);
+  fs::path file = folder / digest_file_name(app.id, app.attempt_id);
+  auto stored = run_in_file(file);
+  if (stored && origin.contradicts(origin_of(*stored))) {
+    file = folder / digest_file_name(namesake_id(app.id, origin), app.attempt_id);
+    stored = run_in_file(file);
+  }
+  return stored && completeness_of(*stored) > completeness_of(app) ? std::nullopt : std::optional(file);
 }
 
 // Under a hidden name until it is whole, so that neither a watching service nor a second run sees half of it.
@@ -65,10 +78,10 @@ bool digest_into_folder(const DigestOptions& options) {
   std::size_t runs = 0;
   std::size_t bytes = 0;
   const bool all_read = for_each_application(options.paths, options.threads, [&](Application&& app) {
-    const fs::path file = fs::path(options.output) / digest_file_name(app);
-    if (holds_more_than(file, app)) return;
+    const auto file = file_to_write(options.output, app);
+    if (!file) return;
     const Digest digest = encode_digest(app);
-    write_whole(file, digest.bytes);
+    write_whole(*file, digest.bytes);
     ++runs;
     bytes += digest.bytes.size();
   });

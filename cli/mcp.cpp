@@ -37,7 +37,8 @@ void answer_until_input_ends(const ServiceSettings& settings, std::vector<Applic
   RunLibrary library(database, settings.thresholds, settings.pipelines, static_cast<std::size_t>(settings.cache_bytes));
   for (Application& app : applications) library.store(std::move(app));
 
-  const Alerts no_alerts({}, "");
+  const AlertSettings no_destinations;
+  const Alerts no_alerts(no_destinations, library, "");
   Router router;
   RunRoutes run_routes(router, library);
   add_report_routes(router, run_routes, library, no_alerts);

@@ -10,7 +10,7 @@
 namespace skewscope {
 
 struct PathsRead {
-  std::vector<Application> applications;  // one per id and attempt
+  std::vector<Application> applications;  // each run once
   bool all_read = true;
 };
 

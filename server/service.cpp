@@ -24,8 +24,10 @@ void refresh_findings(RunLibrary& library, const std::stop_token& stop) {
   if (count > 0) log_info(fmt::format("analysed {} stored runs again, under new rules or thresholds", count));
 }
 
-void delete_old_runs(Database& database, const Retention& retention, const std::stop_token& stop) {
-  if (const std::int64_t count = apply_retention(database, retention, stop); count > 0)
+void delete_old_runs(Database& database, const Retention& retention, const Alerts& alerts,
+                     const std::stop_token& stop) {
+  const auto close_incidents = [&](Connection& db, const RunRow& row) { alerts.on_deleted_run(db, row); };
+  if (const std::int64_t count = apply_retention(database, retention, close_incidents, stop); count > 0)
     log_info(fmt::format("deleted {} runs that were past the retention limits", count));
 }
 
@@ -54,6 +56,8 @@ struct Service::Parts {
       recover_imports(db);
       keep_only_watches(db, addresses);
       keep_only_destinations(db, destinations);
+      // A start often follows a repair.
+      for (const std::string& destination : destinations) retry_now(db, destination);
     });
   }
 
@@ -67,7 +71,7 @@ struct Service::Parts {
     }
     for (const Destination& destination : settings.alerts.destinations) senders.emplace_back(database, destination);
     upkeep.emplace("upkeep", std::chrono::minutes(1), [this, is_first = true](const std::stop_token& stop) mutable {
-      delete_old_runs(database, settings.retention, stop);
+      delete_old_runs(database, settings.retention, alerts, stop);
       if (is_first) refresh_findings(library, stop);
       is_first = false;
       return false;
@@ -100,7 +104,7 @@ struct Service::Parts {
   UploadFolder uploads{database, settings.uploads};
   RunLibrary library{database, settings.thresholds, settings.pipelines, static_cast<std::size_t>(settings.cache_bytes),
                      announce_redaction};
-  Alerts alerts{settings.alerts, settings.public_url.empty() ? listener.url() : settings.public_url};
+  Alerts alerts{settings.alerts, library, settings.public_url.empty() ? listener.url() : settings.public_url};
   LiveRuns live_runs{library, alerts};
   Router router;
   RunRoutes run_routes{router, library};

@@ -51,13 +51,19 @@ std::optional<Import> next_import(Connection& db, const ImportChoice& choice) {
   static const std::string newest_log =
       select_imports(fmt::format("{} = ? AND large = ? AND not_before_ms <= ? ORDER BY modified_ms DESC LIMIT 1", due));
 
+  static const std::string growing_log = select_imports(
+      "INDEXED BY imports_growing WHERE status = 0 AND growing AND crashes <= ? AND watch = ? AND large = ?"
+      " AND not_before_ms <= ? ORDER BY modified_ms DESC LIMIT 1");
+
   std::optional<Import> next;
   if (choice.uploads) next = first_of(db.query(oldest_upload, choice.crashes, !choice.small_only), read_import_row);
   if (next) return next;
   for (const std::string& watch : choice.watches) {
     for (const bool large : {false, true}) {
       if (large && choice.small_only) continue;
-      auto found = first_of(db.query(newest_log, choice.crashes, Blob{watch}, large, now_ms()), read_import_row);
+      auto found = first_of(
+          db.query(choice.growing_only ? growing_log : newest_log, choice.crashes, Blob{watch}, large, now_ms()),
+          read_import_row);
       if (found && (!next || found->source.modified_ms > next->source.modified_ms)) next = std::move(found);
     }
   }
@@ -69,12 +75,13 @@ std::optional<Import> next_import(Connection& db, const ImportChoice& choice) {
 std::optional<std::int64_t> queue_import(Connection& db, const ImportSource& source) {
   const auto watch = source.watch ? std::optional(Blob{*source.watch}) : std::nullopt;
   return db.first<std::int64_t>(
-      "INSERT INTO imports (name, watch, path, rolled_run, signature, bytes, modified_ms, backfill, created_ms, large)"
-      " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
+      "INSERT INTO imports (name, watch, path, rolled_run, signature, bytes, modified_ms, backfill, created_ms,"
+      " large, growing)"
+      " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)"
       " ON CONFLICT DO UPDATE SET signature = ?5, bytes = ?6, modified_ms = ?7, backfill = ?8, large = ?10, status = 0,"
-      " error = NULL, finished_ms = NULL WHERE status != 1 RETURNING import_id",
+      " growing = ?11, error = NULL, finished_ms = NULL WHERE status != 1 RETURNING import_id",
       source.name, watch, Blob{source.path}, source.rolled_run, source.signature, source.bytes, source.modified_ms,
-      source.backfill, now_ms(), source.bytes > max_small_import_bytes);
+      source.backfill, now_ms(), source.bytes > max_small_import_bytes, source.growing);
 }
 
 bool has_due_import(Connection& db, const ImportChoice& choice) { return next_import(db, choice).has_value(); }

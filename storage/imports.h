@@ -19,6 +19,7 @@ struct ImportSource {
   std::int64_t bytes = 0;
   std::int64_t modified_ms = 0;
   bool backfill = false;  // old, so no alert is sent: found by its source's first scan, or uploaded as such
+  bool growing = false;   // a local log that is being written. It only orders the queue, and is not read back
 };
 
 struct ImportedApplication {
@@ -65,6 +66,7 @@ struct ImportChoice {
   bool uploads = false;
   std::vector<std::string> watches;
   bool small_only = false;
+  bool growing_only = false;
   // One that was interrupted more often waits, unless it has reached the maximum and only needs refusing.
   std::int64_t crashes = max_import_crashes;
 };

@@ -40,25 +40,35 @@ void save_attempt(Connection& db, const Delivery& delivery) {
 }
 
 std::optional<Delivery> next_delivery(Connection& db, std::string_view destination) {
+  const auto test = db.first<std::int64_t>(
+      "SELECT min(delivery_id) FROM deliveries INDEXED BY deliveries_by_incident"
+      " WHERE incident_id IS NULL AND destination = ? AND status = ? AND event = ?",
+      destination, DeliveryStatus::pending, AlertEvent::test);
+  if (test) return find_delivery(db, *test);
   return first_of(db.query(select_deliveries("WHERE destination = ? AND status = ? ORDER BY delivery_id LIMIT 1"),
                            destination, DeliveryStatus::pending),
                   read_delivery_row);
 }
 
-bool was_told_firing(Connection& db, std::int64_t incident_id, std::string_view destination) {
-  return db
-      .first<bool>(
-          "SELECT event != ? FROM deliveries WHERE incident_id = ? AND destination = ? AND (status != ? OR event = ?1)"
-          " ORDER BY delivery_id DESC LIMIT 1",
-          AlertEvent::recovery, incident_id, destination, DeliveryStatus::failed)
-      .value_or(false);
+void retry_now(Connection& db, std::string_view destination) {
+  db.run("UPDATE deliveries SET next_attempt_ms = ?1 WHERE destination = ?2 AND status = ?3 AND next_attempt_ms > ?1",
+         now_ms(), destination, DeliveryStatus::pending);
+}
+
+std::optional<Delivery> last_told_firing(Connection& db, std::int64_t incident_id, std::string_view destination) {
+  auto last =
+      first_of(db.query(select_deliveries("WHERE incident_id = ? AND destination = ?"
+                                          " AND (status != ? OR event IN (?, ?)) ORDER BY delivery_id DESC LIMIT 1"),
+                        incident_id, destination, DeliveryStatus::failed, AlertEvent::recovery, AlertEvent::closed),
+               read_delivery_row);
+  return last && !is_an_end(last->event) ? last : std::nullopt;
 }
 
 std::vector<Delivery> last_sent_of_firing(Connection& db, std::string_view destination) {
-  return collect(db.query(select_deliveries("WHERE event != ? AND delivery_id IN (SELECT max(delivery_id)"
+  return collect(db.query(select_deliveries("WHERE event NOT IN (?, ?) AND delivery_id IN (SELECT max(delivery_id)"
                                             " FROM incidents JOIN deliveries USING (incident_id)"
                                             " WHERE firing AND destination = ? AND status = ? GROUP BY incident_id)"),
-                          AlertEvent::recovery, destination, DeliveryStatus::sent),
+                          AlertEvent::recovery, AlertEvent::closed, destination, DeliveryStatus::sent),
                  read_delivery_row);
 }
 

@@ -7,11 +7,14 @@
 
 namespace skewscope {
 
-enum class AlertEvent : std::uint8_t { onset, worsening, update, recovery, test };
+enum class AlertEvent : std::uint8_t { onset, worsening, update, recovery, test, closed };
 enum class DeliveryStatus : std::uint8_t { pending, sent, failed };
 
-constexpr std::array<std::string_view, 5> alert_event_names = {"onset", "worsening", "update", "recovery", "test"};
+constexpr std::array<std::string_view, 6> alert_event_names = {"onset",    "worsening", "update",
+                                                               "recovery", "test",      "closed"};
 constexpr std::array<std::string_view, 3> delivery_status_names = {"pending", "sent", "failed"};
+
+constexpr bool is_an_end(AlertEvent event) { return event == AlertEvent::recovery || event == AlertEvent::closed; }
 
 struct Delivery {
   std::int64_t id = 0;
@@ -32,11 +35,14 @@ struct Delivery {
 std::int64_t add_delivery(Connection& db, const Delivery& delivery);
 void save_attempt(Connection& db, const Delivery& delivery);
 
-// The oldest, due or not: a recovery must not overtake its onset.
+// The oldest, due or not: a recovery must not overtake its onset. Only a test goes first.
 std::optional<Delivery> next_delivery(Connection& db, std::string_view destination);
 
-// Whether the last word to this destination, sent or still to be, is that the incident is firing.
-bool was_told_firing(Connection& db, std::int64_t incident_id, std::string_view destination);
+// Ends the pause before the next attempt.
+void retry_now(Connection& db, std::string_view destination);
+
+// The last word to this destination, sent or still to be, if it is that the incident is firing.
+std::optional<Delivery> last_told_firing(Connection& db, std::int64_t incident_id, std::string_view destination);
 
 // For each incident that is firing, the last message sent to this destination.
 std::vector<Delivery> last_sent_of_firing(Connection& db, std::string_view destination);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "analyzer/history/census.h"
+#include "analyzer/history/job_traits.h"
+#include "analyzer/history/pipeline_name.h"
 #include "storage/runs.h"
 
 namespace skewscope {
@@ -13,7 +15,12 @@ struct PipelineRow {
   std::int64_t open_incidents = 0;
 };
 
-void save_outline(Connection& db, std::int64_t run_id, std::string_view pipeline, std::string_view encoded);
+// Puts the run with the runs of the same job among those that have its name.
+void assign_pipeline(Connection& db, std::int64_t run_id, const JobName& name, const JobTraits& traits);
+// Whether the run's pipeline was assigned under that automatic name.
+bool is_assigned_under(Connection& db, std::int64_t run_id, const JobName& name);
+
+void save_outline(Connection& db, std::int64_t run_id, std::string_view encoded, const JobTraits& traits);
 
 // Those whose name contains the text, the latest run first.
 Page<PipelineRow> list_pipelines(Connection& db, std::string_view text, Paging paging);
@@ -23,8 +30,13 @@ std::vector<Outline> outlines_until(Connection& db, const RunRow& last, std::siz
 
 std::optional<RunRow> latest_run_of(Connection& db, std::string_view pipeline);
 
-// Whether some run of its pipeline that is over ended after it.
-bool has_later_run(Connection& db, const RunRow& run);
+// A run that ended after it was stored has a wrong clock, and so no place among the others.
+bool is_dated_in_future(const RunRow& run);
+
+// The last few runs of its pipeline that are over and ended after it, without those dated in the future.
+std::vector<std::int64_t> later_runs(Connection& db, const RunRow& run);
+
+std::optional<Outline> find_outline(Connection& db, std::int64_t run_id);
 
 // The median of the pipeline's last ten successful runs before this one; nothing with fewer than three.
 std::optional<std::int64_t> recent_duration_ms(Connection& db, const RunRow& run);

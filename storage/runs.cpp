@@ -14,7 +14,7 @@ std::string select_runs(std::string_view clauses) {
       "SELECT run_id, revision, app_id, attempt_id, name, user, spark_version, completed, event_count, start_ms, "
       "end_ms, stored_ms, outcome, verdict, cause, severity, recoverable_ms, pipeline, tasks, core_ms, skew_ms, "
       "skew_core_ms, "
-      "(SELECT abandoned FROM live_runs WHERE run_id = runs.run_id), {}, {}, "
+      "(SELECT abandoned FROM live_runs WHERE run_id = runs.run_id AND NOT completed), {}, {}, "
       "(SELECT severity FROM findings WHERE run_id = runs.run_id AND severity > 0 ORDER BY rowid DESC LIMIT 1) FROM "
       "runs {}",
       run_state_sql, verdict_rule_sql, clauses);
@@ -35,6 +35,11 @@ RunRow read_run_row(Rows& rows) {
 
 void unindex_if_stored(Connection& db, const RunName& run) {
   if (const auto stored = find_run(db, run.app_id, run.attempt_id)) unindex_run(db, stored->version.run_id);
+}
+
+void save_origin(Connection& db, std::int64_t run_id, const Application& app) {
+  const RunOrigin origin = origin_of(app);
+  db.run("UPDATE runs SET origin_ms = ?, origin_driver = ? WHERE run_id = ?", origin.start_ms, origin.driver, run_id);
 }
 
 }  // namespace
@@ -86,10 +91,28 @@ std::string load_digest(Connection& db, std::int64_t run_id) {
   return std::move(*digest);
 }
 
-bool improves_on_stored(Connection& db, const Application& app) {
-  const RunName run = RunName::of(app);
-  const auto stored = find_run(db, run.app_id, run.attempt_id);
-  return !stored || completeness_of(app) > stored->completeness;
+RunName stored_name_of(Connection& db, const RunName& logged, const RunOrigin& origin) {
+  constexpr std::string_view namesakes =
+      "(app_id = ?1 OR app_id BETWEEN ?1 || '~0' AND ?1 || '~g') AND attempt_id = ?2";
+  Rows rows = db.query(fmt::format("SELECT app_id, origin_ms, origin_driver, 0 AS gone FROM runs WHERE {0} UNION ALL"
+                                   " SELECT app_id, origin_ms, origin_driver, 1 FROM deleted_runs WHERE {0}"
+                                   " ORDER BY gone, app_id",
+                                   namesakes),
+                       logged.app_id, logged.attempt_id);
+  bool is_taken = false;
+  while (rows.next()) {
+    RunName name = logged;
+    RunOrigin stored;
+    rows.into(name.app_id, stored.start_ms, stored.driver);
+    if (!origin.contradicts(stored)) return name;
+    is_taken |= name == logged;
+  }
+  return is_taken ? RunName{namesake_id(logged.app_id, origin), logged.attempt_id} : logged;
+}
+
+bool improves_on(const RunRow& stored, const Application& app) {
+  return completeness_of(app) > stored.completeness ||
+         (!stored.completeness.completed && lacks_parts(app.damage) && app.end_ms > stored.end_ms);
 }
 
 RunVersion save_facts(Connection& db, const Application& app, std::string_view digest) {
@@ -103,6 +126,7 @@ RunVersion save_facts(Connection& db, const Application& app, std::string_view d
       run.app_id, run.attempt_id, app.name, app.user, app.spark_version, app.completed, app.event_count, app.start_ms,
       app.end_ms, now_ms());
   const RunVersion version = find_run(db, run.app_id, run.attempt_id)->version;
+  save_origin(db, version.run_id, app);
   db.run("REPLACE INTO run_facts VALUES (?, ?)", version.run_id, Blob{digest});
   db.run("DELETE FROM deleted_runs WHERE app_id = ? AND attempt_id = ?", run.app_id, run.attempt_id);
   return version;
@@ -124,11 +148,27 @@ void replace_text_of_run(Connection& db, std::int64_t run_id, const Application&
   unindex_run(db, run_id);
   db.run("UPDATE runs SET revision = revision + 1, name = ?, user = ?, spark_version = ? WHERE run_id = ?", app.name,
          app.user, app.spark_version, run_id);
+  save_origin(db, run_id, app);
   db.run("REPLACE INTO run_facts VALUES (?, ?)", run_id, Blob{digest});
 }
 
 std::vector<std::int64_t> all_run_ids(Connection& db) {
   return collect(db.query("SELECT run_id FROM runs"), only_column<std::int64_t>);
+}
+
+std::vector<std::int64_t> stale_runs_of_incidents(Connection& db, std::string_view fingerprint) {
+  return collect(db.query("SELECT DISTINCT run_id FROM incidents CROSS JOIN runs USING (app_id, attempt_id)"
+                          " WHERE firing AND fingerprint != ? ORDER BY start_ms DESC",
+                          fingerprint),
+                 only_column<std::int64_t>);
+}
+
+std::vector<std::int64_t> stale_runs_of_pipeline(Connection& db, std::string_view fingerprint,
+                                                 std::string_view pipeline, std::size_t last) {
+  return collect(db.query("SELECT run_id FROM (SELECT run_id, fingerprint FROM runs WHERE pipeline = ?"
+                          " ORDER BY start_ms DESC LIMIT ?) WHERE fingerprint != ?",
+                          pipeline, last, fingerprint),
+                 only_column<std::int64_t>);
 }
 
 std::vector<std::int64_t> stale_run_ids(Connection& db, std::string_view fingerprint) {
@@ -138,8 +178,13 @@ std::vector<std::int64_t> stale_run_ids(Connection& db, std::string_view fingerp
 
 void delete_run(Connection& db, const RunName& run) {
   unindex_if_stored(db, run);
+  db.run(
+      "REPLACE INTO deleted_runs SELECT app_id, attempt_id, origin_ms, origin_driver FROM runs"
+      " WHERE app_id = ? AND attempt_id = ?",
+      run.app_id, run.attempt_id);
+  db.run("UPDATE incidents SET app_id = '', attempt_id = '' WHERE app_id = ? AND attempt_id = ?", run.app_id,
+         run.attempt_id);
   db.run("DELETE FROM runs WHERE app_id = ? AND attempt_id = ?", run.app_id, run.attempt_id);
-  db.run("REPLACE INTO deleted_runs VALUES (?, ?)", run.app_id, run.attempt_id);
 }
 
 bool was_deleted(Connection& db, const RunName& run) {

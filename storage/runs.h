@@ -5,6 +5,7 @@
 
 #include "analyzer/history/dashboard_rows.h"
 #include "analyzer/history/run_state.h"
+#include "analyzer/model/run_origin.h"
 #include "storage/listing.h"
 
 namespace skewscope {
@@ -53,7 +54,7 @@ struct RunRow {
 static_assert(static_cast<int>(RunState::running) == 3 && static_cast<int>(RunState::abandoned) == 4);
 constexpr std::string_view run_state_sql =
     "coalesce((SELECT iif(abandoned, 4, iif(revision > 1 OR stored_ms - end_ms < 30 * 86400000, 3, NULL))"
-    " FROM live_runs WHERE run_id = runs.run_id), outcome)";
+    " FROM live_runs WHERE run_id = runs.run_id AND NOT completed), outcome)";
 
 // A report's first finding is stored last, and a note is never the verdict.
 constexpr std::string_view verdict_rule_sql =
@@ -107,8 +108,11 @@ AttemptRows find_attempts(Connection& db, std::string_view app_id);
 
 std::string load_digest(Connection& db, std::int64_t run_id);
 
-// Whether these facts are more complete than those stored, if any are.
-bool improves_on_stored(Connection& db, const Application& app);
+// The name that the run is stored under, or was, or would be: its own, unless another run has that.
+RunName stored_name_of(Connection& db, const RunName& logged, const RunOrigin& origin);
+
+// Whether these facts are more complete than the stored ones, or reach further though the log has lost parts.
+bool improves_on(const RunRow& stored, const Application& app);
 
 // Adds the run or replaces its facts, and forgets that it was ever deleted. Follow it with save_analysis.
 RunVersion save_facts(Connection& db, const Application& app, std::string_view digest);
@@ -118,6 +122,11 @@ void save_analysis(Connection& db, std::int64_t run_id, const Analysis& analysis
 void replace_text_of_run(Connection& db, std::int64_t run_id, const Application& app, std::string_view digest);
 
 std::vector<std::int64_t> all_run_ids(Connection& db);
+
+// Of the stale runs, those that a firing incident points to, and those among a pipeline's last.
+std::vector<std::int64_t> stale_runs_of_incidents(Connection& db, std::string_view fingerprint);
+std::vector<std::int64_t> stale_runs_of_pipeline(Connection& db, std::string_view fingerprint,
+                                                 std::string_view pipeline, std::size_t last);
 
 // The runs last analysed under another fingerprint, the newest first.
 std::vector<std::int64_t> stale_run_ids(Connection& db, std::string_view fingerprint);

@@ -30,6 +30,7 @@ constexpr auto quoting_columns = std::to_array<TextColumn>({
     {"incidents", "advice"},
     {"incidents", "finding"},
     {"incidents", "step"},
+    {"incidents", "step_key"},
     {"incidents", "pipeline"},
     {"censuses", "pipeline"},
 });
@@ -125,7 +126,7 @@ void redact_unreadable_run(Connection& db, std::int64_t run_id) {
   unindex_run(db, run_id);
   for (const std::string_view table : {"run_outlines", "findings", "uneven_stages"})
     db.run(fmt::format("DELETE FROM {} WHERE run_id = ?", table), run_id);
-  db.run("UPDATE runs SET verdict = '', pipeline = '' WHERE run_id = ?", run_id);
+  db.run("UPDATE runs SET verdict = '', pipeline = '', family = NULL WHERE run_id = ?", run_id);
   edit_column(db, {"runs", "name"}, redact_by_patterns, "WHERE run_id = ?", run_id);
 }
 

@@ -2,8 +2,10 @@
 // as it was, where a plain end would make them report a truncated file and finish.
 #include "analyzer/eventlog/log_follower.h"
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "analyzer/eventlog/bytes/unwrap.h"
@@ -42,7 +44,6 @@ struct LogFollower::Part {
   LogFile file;  // as last seen
   ino_t inode = 0;
   bool may_grow = true;
-  bool finished = false;
   std::unique_ptr<ByteSource> text;
   std::int64_t taken_bytes = 0;  // of text, in whole lines
   std::int64_t bytes_to_skip = 0;
@@ -53,29 +54,45 @@ LogFollower::LogFollower(std::int64_t window_bytes) : window_bytes_(window_bytes
 LogFollower::~LogFollower() = default;
 
 bool LogFollower::can_continue(const LogLocation& location) const {
-  if (location.files.size() < parts_.size()) return false;
-  for (std::size_t at = 0; at < parts_.size(); ++at) {
-    const Part& part = *parts_[at];
-    const LogFile& file = location.files[at];
-    if (file.path != part.file.path || file.bytes < part.file.bytes) return false;
-    if (part.finished ? file.bytes != part.file.bytes : inode_of(file.path) != part.inode) return false;
+  if (parts_.empty()) return true;
+  const Part& last = *parts_.back();
+  auto known = parts_.begin();
+  for (const LogFile& file : location.files) {
+    if (file.path == last.file.path) return file.bytes >= last.file.bytes && inode_of(file.path) == last.inode;
+    if (const auto name = parse_part_name(file_name_of(file.path)); name && name->compacted) continue;
+    known = std::find_if(known, parts_.end(), [&](const auto& part) { return part->file.path == file.path; });
+    if (known == parts_.end() || file.bytes != (*known)->file.bytes) return false;
   }
-  return true;
+  return false;
+}
+
+void LogFollower::add_part(const LogFile& file) {
+  const auto name = parse_part_name(file_name_of(file.path));
+  const auto previous = parts_.empty() ? std::nullopt : parse_part_name(file_name_of(parts_.back()->file.path));
+  if (name && name->numbered) {
+    const std::int64_t expected = previous ? previous->order + 1 : 1;
+    add_damage(gaps_, name->compacted
+                          ? Damage{DamageKind::compacted, name->order, fmt::format("up to part {}", name->order)}
+                          : Damage{DamageKind::missing_part, name->order - expected, fmt::format("part {}", expected)});
+  }
+  parts_.push_back(std::make_unique<Part>(Part{.inode = inode_of(file.path)}));
 }
 
 std::vector<Application> LogFollower::catch_up(const LogLocation& location, const ReadOptions& options) {
   if (!runs_) runs_.emplace(options.limits);
   on_read_ = options.on_progress;
-  for (std::size_t at = 0; at < location.files.size(); ++at) {
-    const LogFile& file = location.files[at];
-    if (at == parts_.size()) parts_.push_back(std::make_unique<Part>(Part{.inode = inode_of(file.path)}));
-    parts_[at]->file = file;
-    if (!parts_[at]->finished) read_part(*parts_[at], at + 1 == location.files.size(), options);
+  const std::vector<LogFile>& files = location.files;
+  const auto unfinished =
+      parts_.empty() ? files.end() : std::ranges::find(files, parts_.back()->file.path, &LogFile::path);
+  for (auto file = parts_.empty() ? files.begin() : unfinished; file != files.end(); ++file) {
+    if (file != unfinished) add_part(*file);
+    parts_.back()->file = *file;
+    read_part(*parts_.back(), std::next(file) == files.end(), options);
   }
 
   std::vector<Application> applications = runs_->snapshot();
   for (Application& app : applications) {
-    for (const Damage& damage : location.damage) add_damage(app.damage, damage);
+    for (const Damage& damage : gaps_) add_damage(app.damage, damage);
     if (forgotten_events_ > 0) add_damage(app.damage, {DamageKind::earlier_jobs_dropped, 1, ""});
     app.event_count += forgotten_events_;
   }
@@ -120,8 +137,7 @@ void LogFollower::read_part(Part& part, bool is_last, const ReadOptions& options
     return;
   }
   part.text.reset();
-  part.finished = !is_last;
-  if (!part.finished) return;
+  if (is_last) return;
   part.unparsed += '\n';
   take_lines(part, options);
   part.unparsed.shrink_to_fit();

@@ -22,7 +22,8 @@ class LogFollower {
   LogFollower& operator=(const LogFollower&) = delete;
   ~LogFollower();
 
-  // False when what it has read has been replaced, cut short or compacted, so that a new follower must start over.
+  // False when what it has read has been replaced or cut short, so that a new follower must start over.
+  // Parts that it has finished may be deleted or compacted.
   bool can_continue(const LogLocation& location) const;
 
   // The applications as they now stand: none until the log names one. After it throws, the follower is of no use.
@@ -31,6 +32,7 @@ class LogFollower {
  private:
   struct Part;
 
+  void add_part(const LogFile& file);
   void read_part(Part& part, bool is_last, const ReadOptions& options);
   void take_lines(Part& part, const ReadOptions& options);
   void apply(event::Event& event, const Limits& limits);
@@ -38,6 +40,7 @@ class LogFollower {
 
   std::int64_t window_bytes_;
   std::vector<std::unique_ptr<Part>> parts_;
+  std::vector<Damage> gaps_;  // what was gone before it could be read
   ChunkParser parser_;
   std::optional<RunSplitter> runs_;
   OnRead on_read_;

@@ -10,6 +10,7 @@
 #include "analyzer/eventlog/read_parts.h"
 #include "analyzer/eventlog/rolled_parts.h"
 #include "analyzer/eventlog/spoiled_log.h"
+#include "analyzer/model/run_origin.h"
 #include "analyzer/model/text.h"
 
 namespace skewscope {
@@ -244,12 +245,18 @@ void read_log(const std::string& name, std::unique_ptr<ByteSource> bytes, const 
 }
 
 void DistinctApplications::add(Application&& app) {
-  const auto [entry, is_new] = positions_.try_emplace({app.id, app.attempt_id}, applications_.size());
-  if (is_new) {
-    applications_.push_back(std::move(app));
-  } else if (completeness_of(app) > completeness_of(applications_[entry->second])) {
-    applications_[entry->second] = std::move(app);
+  const RunOrigin origin = origin_of(app);
+  std::vector<std::size_t>& namesakes = positions_[{app.id, app.attempt_id}];
+  for (const std::size_t position : namesakes) {
+    Application& kept = applications_[position];
+    if (origin.contradicts(origin_of(kept))) continue;
+    app.id = kept.id;
+    if (completeness_of(app) > completeness_of(kept)) kept = std::move(app);
+    return;
   }
+  if (!namesakes.empty()) app.id = namesake_id(app.id, origin);
+  namesakes.push_back(applications_.size());
+  applications_.push_back(std::move(app));
 }
 
 }  // namespace skewscope

@@ -20,7 +20,7 @@ void read_log(const LogLocation& location, const OpenFile& open, const ReadOptio
 void read_log(const std::string& name, std::unique_ptr<ByteSource> bytes, const ReadOptions& options,
               const ReadSink& sink);
 
-// Keeps one application per id and attempt: the most complete.
+// Keeps the most complete log of each run. Another run with the same id and attempt gets a namesake_id().
 class DistinctApplications {
  public:
   void add(Application&& app);
@@ -29,7 +29,7 @@ class DistinctApplications {
 
  private:
   std::vector<Application> applications_;
-  std::map<std::pair<std::string, std::optional<std::string>>, std::size_t> positions_;
+  std::map<std::pair<std::string, std::optional<std::string>>, std::vector<std::size_t>> positions_;
 };
 
 }  // namespace skewscope

@@ -67,6 +67,26 @@ std::optional<std::int64_t> partition_of_key(const KeyCount& key, const std::vec
   return partition_of(values, partitions);
 }
 
+// A census may give "events" for `sales.events` or s3://lake/events, or the other way round.
+bool is_same_table(std::string_view counted, std::string_view read) {
+  const auto plain = [](std::string_view name) {
+    std::string text = lower_case(name.substr(0, name.find_last_not_of('/') + 1));
+    std::erase(text, '`');
+    return text;
+  };
+  const auto ends_in = [](const std::string& full, const std::string& name) {
+    return full == name || full.ends_with("." + name) || full.ends_with("/" + name) || full.ends_with(":" + name);
+  };
+  const std::string table = plain(counted);
+  const std::string place = plain(read);
+  if (ends_in(place, table) || ends_in(table, place)) return true;
+  // A path names no catalog, and may go on to a file's suffix or a partition's folder.
+  const std::string folder = "/" + table.substr(contains(table, "/") ? table.rfind('/') + 1 : table.rfind('.') + 1);
+  return contains(place, "/") && !contains(table, "/") &&
+         (place.ends_with(folder) || contains(place.substr(place.rfind('/')), folder + ".") ||
+          contains(before(after(place, folder + "/"), "/"), "="));
+}
+
 }  // namespace
 
 std::string Census::subject() const { return fmt::format("{} ({})", table, fmt::join(columns, ", ")); }
@@ -117,7 +137,8 @@ std::optional<NamedKey> name_hot_key(const Finding& finding, std::span<const Cen
   const ReducerRange& range = finding.hot_partition->reducers;
   for (const Census& census : censuses) {
     const auto columns = counted_columns(census, *finding.hot_partition);
-    if (!columns) continue;
+    const auto is_counted = [&](const std::string& table) { return is_same_table(census.table, table); };
+    if (!columns || std::ranges::none_of(finding.tables, is_counted)) continue;
     // A key with less than a partition's even share of the rows would match by chance alone.
     for (const KeyCount& key : hot_keys_of(census, 1 / real(range.partitions))) {
       const auto partition = partition_of_key(key, *columns, range.partitions);
@@ -126,6 +147,21 @@ std::optional<NamedKey> name_hot_key(const Finding& finding, std::span<const Cen
     }
   }
   return std::nullopt;
+}
+
+std::string add_key_name(Finding& finding, std::span<const Census> censuses) {
+  const auto known = name_hot_key(finding, censuses);
+  if (!known) return "";
+  const KeyCount& key = *known->key;
+  const bool is_text = key.values.size() == 1 && key.values.front().kind == KeyLiteral::Kind::text;
+  const std::string text = is_text ? key.values.front().text : key_text(key);
+  if (std::exchange(finding.hot_key, text) != text) finding.hot_key_coincidence.reset();
+  std::string sentence =
+      fmt::format("By the census of {}, the key is {}.", named(known->census->table), named(key_text(key)));
+  finding.explanation = sentences({sentence, finding.explanation});
+  finding.evidence.push_back(fmt::format("That key has {} of the counted rows, and Spark hashes it to partition {}.",
+                                         human_share(known->census->share_of(key)), known->partition));
+  return sentence;
 }
 
 }  // namespace skewscope

@@ -51,7 +51,11 @@ struct NamedKey {
   std::int64_t partition = 0;
 };
 
-// The commonest counted key that Spark hashes to the finding's hot partition, if it is common enough to fill it.
+// The commonest counted key that Spark hashes to the finding's hot partition, if it is common enough to fill it
+// and of a table that the step reads.
 std::optional<NamedKey> name_hot_key(const Finding& finding, std::span<const Census> censuses);
+
+// Writes that key into the finding. Gives the sentence that names it, or else nothing.
+std::string add_key_name(Finding& finding, std::span<const Census> censuses);
 
 }  // namespace skewscope

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analyzer/history/pipeline_name.h"
 #include "analyzer/model/operators.h"
 #include "analyzer/model/text.h"
 #include "analyzer/stats/percentiles.h"
@@ -39,11 +38,6 @@ void add_stage_totals(Outline& outline, const StageAttempt& stage) {
     outline.peak_memory_bytes = std::max(*outline.peak_memory_bytes, stage.tasks.get(Metric::peak_memory_bytes, row));
 }
 
-std::string key_of_label(const std::string& label) {
-  std::string key = without_run_marks(label);
-  return key.empty() ? "stage" : key;
-}
-
 void add_steps(Outline& outline, const Application& app, const Analysis& analysis) {
   std::map<std::string_view, Step> by_label;
   for (std::size_t at = 0; at < app.stages.size(); ++at) {
@@ -55,13 +49,13 @@ void add_steps(Outline& outline, const Application& app, const Analysis& analysi
     add_to(outline.spill_bytes, step.spill_bytes);
     add_to(outline.failed_tasks, step.failed_tasks);
     outline.largest_task_ms = std::max(outline.largest_task_ms, step.largest_task_ms);
-    merge_step(by_label[analysis.stages[at].label], std::move(step));
+    // A stream repeats a few labels without end, so each is keyed once.
+    Step& same = by_label[analysis.stages[at].label];
+    step.key = same.key.empty() ? step_key_of(analysis.stages[at]) : same.key;
+    merge_step(same, std::move(step));
   }
   std::map<std::string, Step> by_key;
-  for (auto& [label, step] : by_label) {
-    step.key = key_of_label(step.label);
-    merge_step(by_key[step.key], step);
-  }
+  for (const auto& [label, step] : by_label) merge_step(by_key[step.key], step);
   for (auto& [key, step] : by_key) outline.steps.push_back(std::move(step));
   std::ranges::stable_sort(outline.steps, std::greater(), &Step::duration_ms);
   outline.steps.resize(std::min(outline.steps.size(), max_outline_steps));
@@ -179,12 +173,6 @@ const Step* Outline::step_with_longest_task() const {
 const Step* Outline::find_step(std::string_view key) const {
   const auto found = std::ranges::find(steps, key, &Step::key);
   return found == steps.end() ? nullptr : &*found;
-}
-
-std::string step_key_of(const Application& app, const Analysis& analysis, StageKey stage) {
-  const StageAttempt* found = app.find_stage(stage);
-  return found == nullptr ? ""
-                          : key_of_label(analysis.stages[static_cast<std::size_t>(found - app.stages.data())].label);
 }
 
 std::string topic_of(const Finding& finding) {

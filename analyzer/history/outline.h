@@ -1,13 +1,13 @@
 // A run reduced to what can be set beside other runs: a few kilobytes, whatever its size.
 #pragma once
 
-#include "analyzer/diagnosis/analysis.h"
+#include "analyzer/history/step_key.h"
 
 namespace skewscope {
 
 // The stages of a run that do the same thing. Stage ids shift from run to run; operator, tables and keys do not.
 struct Step {
-  std::string key;  // the label without dates and counters
+  std::string key;  // see step_key_of()
   std::string label;
   std::int64_t duration_ms = 0;
   std::int64_t rows = 0;  // read, from files and shuffles
@@ -77,8 +77,6 @@ Outline outline_of(const Application& app, const Analysis& analysis);
 
 // Without its key and label.
 Step step_of_stage(const StageAttempt& stage, std::int64_t log_end_ms);
-
-std::string step_key_of(const Application& app, const Analysis& analysis, StageKey stage);
 
 // What a finding is about. One skew may look like a hot key tonight and like few keys tomorrow, so all are one topic.
 constexpr std::string_view skew_topic = "skew";

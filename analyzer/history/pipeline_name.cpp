@@ -25,6 +25,31 @@ std::string bounded_pipeline_name(std::string_view name) {
   return name.empty() ? "unnamed" : first_line(name, max_pipeline_name_bytes);
 }
 
+// The 2 of "etl_step_2" counts no runs.
+std::string without_counters(const std::string& name) {
+  static const RE2 numbered_step(R"((?is)((?:.*[^\pL])?(?:step|stage|phase))([-_. #]+\d{1,2})((?:[^\pN].*)?))");
+  static const RE2 rest_of_date(R"([-/.:]\d\d[-/.:]\d.*)");
+  std::string head;
+  std::string number;
+  std::string rest;
+  if (!RE2::FullMatch(name, numbered_step, &head, &number, &rest) || RE2::FullMatch(rest, rest_of_date))
+    return without_run_marks(name);
+  // A letter stands in for the head, so that the separator after the number stays.
+  return without_run_marks(head) + number + without_run_marks("x" + rest).substr(1);
+}
+
+bool is_shared_name(const std::string& application, const std::string& pipeline) {
+  static const RE2 common(
+      R"((?i)(?:py)?spark[-_ ]?(?:shell|sql.*|connect.*|app|application|job|session)?|sparkr|sparklyr)"
+      R"(|databricks shell|zeppelin|livy-session|thrift.*|unnamed|(?:my[-_ ]?)?(?:app|job|main|script|test))"
+      R"((?:\.py)?)");
+  static const RE2 small_number(R"(\pL[-_ #.]+\d{1,3}(?:$|[-_ .](?:\pL|\d{4})))");
+  const bool is_databricks_job = application == "Databricks Shell" && pipeline.starts_with("job-");
+  return !is_databricks_job &&
+         (RE2::FullMatch(application, common) || RE2::FullMatch(pipeline, common) ||
+          (RE2::PartialMatch(application, small_number) && !RE2::PartialMatch(pipeline, small_number)));
+}
+
 }  // namespace
 
 std::string without_run_marks(std::string_view text) {
@@ -57,18 +82,19 @@ void PipelineNaming::add_rule(const std::string& pattern, const std::string& nam
   rules_.emplace_back(std::move(compiled), name);
 }
 
-std::string PipelineNaming::pipeline_of(const Application& app) const {
+JobName PipelineNaming::name_of(const Application& app) const {
   if (const auto own = app.settings.find(pipeline_setting); own != app.settings.end() && !own->second.empty())
-    return bounded_pipeline_name(own->second);
+    return {bounded_pipeline_name(own->second), NameKind::given};
   for (const auto& [pattern, rewrite] : rules_) {
     std::array<re2::StringPiece, 10> groups;
     const int count = RE2::MaxSubmatch(rewrite) + 1;
     std::string name;
     if (pattern->Match(app.name, 0, app.name.size(), RE2::ANCHOR_BOTH, groups.data(), count) &&
         pattern->Rewrite(&name, rewrite, groups.data(), count))
-      return bounded_pipeline_name(name);
+      return {bounded_pipeline_name(name), NameKind::given};
   }
-  return bounded_pipeline_name(databricks_job_of(app).value_or(without_run_marks(app.name)));
+  const std::string name = bounded_pipeline_name(databricks_job_of(app).value_or(without_counters(app.name)));
+  return {name, is_shared_name(app.name, name) ? NameKind::shared : NameKind::own};
 }
 
 std::string PipelineNaming::fingerprint() const {

@@ -63,6 +63,15 @@ Finding regression_finding(const Outline& run, const Outline& healthy, const Usu
   return finding;
 }
 
+Finding failure_finding(const Analysis& analysis) {
+  return {.rule = "run-failed",
+          .severity = Severity::critical,
+          .title =
+              worst_severity(analysis) > Severity::info ? "The run failed, and no finding says why." : analysis.verdict,
+          .explanation = "Look at the end of the driver's log.",
+          .is_fatal = true};
+}
+
 }  // namespace
 
 void place_on_stage(Finding& finding, const Application& app, const Analysis& analysis, const StageAttempt& stage) {
@@ -91,6 +100,11 @@ std::vector<Signal> signals_of(const Application& app, const Analysis& analysis,
                        sentences({onset ? fmt::format("Began {}.", day_of_run(runs, *onset)) : "", changes}), finding});
   };
 
+  const auto tells_failure = [](const Finding& finding) {
+    return finding.is_fatal && finding.severity > Severity::info;
+  };
+  if (run.outcome == RunOutcome::failed && std::ranges::none_of(analysis.findings, tells_failure))
+    add("", failure_topic, failure_finding(analysis));
   std::int64_t explained_ms = 0;
   for (const Finding& finding : analysis.findings) {
     if (finding.severity == Severity::info) continue;

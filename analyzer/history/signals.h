@@ -6,10 +6,11 @@
 namespace skewscope {
 
 constexpr std::string_view regression_topic = "regression";
+constexpr std::string_view failure_topic = "failure";
 
 // Signals with the same pipeline, step and topic are one incident.
 struct Signal {
-  std::string step;  // empty when it is about the whole run
+  std::string step;  // its key; empty when it is about the whole run
   std::string topic;
   std::string headline;  // follows the pipeline's name: "took 23 s, usually 12 s"
   std::string context;   // what the history adds to the finding

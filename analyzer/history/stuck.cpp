@@ -60,6 +60,12 @@ std::optional<Stall> stall_of(const Application& app, const StageAttempt& stage,
   return Stall{stage.key, stranded_ms + std::max(patience_ms, 5 * progress.slow_task_ms) - app.end_ms};
 }
 
+auto skew_finding_of(const Analysis& analysis, StageKey stage) {
+  return std::ranges::find_if(analysis.findings, [&](const Finding& finding) {
+    return finding.stage == stage && topic_of(finding) == skew_topic;
+  });
+}
+
 }  // namespace
 
 std::vector<Stall> possible_stalls(const Application& app, std::int64_t patience_ms) {
@@ -77,9 +83,7 @@ Signal stuck_signal(const Application& app, const Analysis& analysis, StageKey s
   const std::string& label = analysis.stages[static_cast<std::size_t>(&stuck - app.stages.data())].label;
 
   // The diagnosis may already know the key and the fixes, from a task that it sees running.
-  const auto known = std::ranges::find_if(analysis.findings, [&](const Finding& finding) {
-    return finding.stage == stage && topic_of(finding) == skew_topic;
-  });
+  const auto known = skew_finding_of(analysis, stage);
   Finding finding = known != analysis.findings.end() ? *known : Finding{.confidence = Confidence::medium};
   if (known == analysis.findings.end()) {
     place_on_stage(finding, app, analysis, stuck);
@@ -102,6 +106,36 @@ Signal stuck_signal(const Application& app, const Analysis& analysis, StageKey s
           context,
           std::move(finding),
           true};
+}
+
+bool StuckStage::holds_in(const Application& app) const {
+  const StageAttempt* attempt = app.find_stage(stage);
+  return !app.completed && attempt != nullptr && attempt->complete_tasks == complete_tasks &&
+         stall_of(app, *attempt, 0);
+}
+
+void add_stuck_finding(const Application& app, Analysis& analysis, const StuckStage& stuck, std::int64_t now_ms) {
+  if (!stuck.holds_in(app)) return;
+  const TaskTable& tasks = app.find_stage(stuck.stage)->tasks;
+  const std::int64_t logged_ms = app.end_ms - tasks.end_ms(successful_rows(tasks).back());
+  const std::int64_t waited_ms = stuck.until_ms.value_or(now_ms) - stuck.since_ms;
+  Finding finding = stuck_signal(app, analysis, stuck.stage, std::max<std::int64_t>(0, waited_ms - logged_ms)).finding;
+  finding.incident_id = stuck.incident_id;
+  if (stuck.until_ms)
+    finding.evidence.emplace_back("The log has stopped growing, so its driver is taken to have died.");
+  else finding.since_ms = stuck.since_ms;
+
+  // It takes the place of the diagnosis that it was made from.
+  std::vector<Finding>& findings = analysis.findings;
+  const auto position = static_cast<std::size_t>(skew_finding_of(analysis, stuck.stage) - findings.cbegin());
+  if (position < findings.size()) findings.erase(findings.begin() + static_cast<std::ptrdiff_t>(position));
+  for (StageProfile& profile : analysis.stages) {
+    if (profile.finding == position) profile.finding = 0;
+    else if (profile.finding && *profile.finding < position) ++*profile.finding;
+  }
+  analysis.verdict = finding.title;
+  analysis.unexplained.reset();
+  findings.insert(findings.begin(), std::move(finding));
 }
 
 std::optional<std::int64_t> unusual_silence_ms(const Application& app, const Usual& usual, std::int64_t patience_ms) {

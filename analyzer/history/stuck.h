@@ -18,6 +18,21 @@ std::vector<Stall> possible_stalls(const Application& app, std::int64_t patience
 
 Signal stuck_signal(const Application& app, const Analysis& analysis, StageKey stage, std::int64_t silent_ms);
 
+// A stage that the service has found stuck. Its times are the service's.
+struct StuckStage {
+  StageKey stage;
+  std::int64_t complete_tasks = 0;
+  std::int64_t since_ms = 0;
+  std::optional<std::int64_t> until_ms;  // when its log was abandoned
+  std::optional<std::int64_t> incident_id;
+
+  // Whether it is running, and no further task has ended.
+  bool holds_in(const Application& app) const;
+};
+
+// Puts it first among the findings and in the verdict, if it still holds.
+void add_stuck_finding(const Application& app, Analysis& analysis, const StuckStage& stuck, std::int64_t now_ms);
+
 // Where a running job shows too few tasks to judge: the silence that its pipeline's history cannot explain.
 std::optional<std::int64_t> unusual_silence_ms(const Application& app, const Usual& usual, std::int64_t patience_ms);
 

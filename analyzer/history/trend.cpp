@@ -24,14 +24,6 @@ auto median_by(const Items& items, const Measure& measure) {
   return values[values.size() / 2];
 }
 
-// Unrelated jobs share names such as "pyspark-shell". Runs of one job share steps, even after a change of plan.
-bool is_same_job(const Outline& run, const Outline& earlier) {
-  constexpr std::size_t telling_steps = 12;
-  const auto longest = std::span(run.steps).first(std::min(run.steps.size(), telling_steps));
-  const auto shared = std::ranges::count_if(longest, [&](const Step& step) { return earlier.find_step(step.key); });
-  return 2 * shared >= std::ssize(longest);
-}
-
 bool is_healthy(const Outline& run, const Judgement& judgement) {
   return run.outcome == RunOutcome::succeeded && !judgement.regression && judgement.grown.empty();
 }
@@ -54,7 +46,7 @@ std::optional<GrownSkew> growth_of(const Step& step, const Outline& run, const B
   for (const Outline* healthy : baseline) {
     if (const Step* same = healthy->find_step(step.key)) earlier.push_back(same);
   }
-  if (earlier.size() < min_baseline_runs) return std::nullopt;
+  if (earlier.empty()) return std::nullopt;
   GrownSkew grown{step.key, median_by(earlier, [](const Step* same) { return same->row_skew; }),
                   median_by(earlier, [](const Step* same) { return same->largest_share; })};
   return has_grown_skewed(step, run, grown.usual_row_skew, grown.usual_share) ? std::optional(grown) : std::nullopt;
@@ -65,7 +57,12 @@ Judgement judge_run(std::span<const Outline> runs, std::span<const Judgement> ea
   Judgement judgement;
   if (!earlier.empty()) judgement.changes = changes_between(runs[earlier.size() - 1], run);
   const Baseline baseline = baseline_for(runs, earlier);
-  if (baseline.size() < min_baseline_runs) return judgement;
+  judgement.baseline_runs = baseline.size();
+  // Rows, unlike times, hardly vary by chance, so one healthy run shows that they have become uneven.
+  for (const Step& step : run.steps) {
+    if (auto grown = growth_of(step, run, baseline)) judgement.grown.push_back(std::move(*grown));
+  }
+  if (baseline.size() < min_baseline_runs && judgement.grown.empty()) return judgement;
 
   const std::int64_t usual_ms = median_by(baseline, [](const Outline* each) { return each->duration_ms; });
   const std::int64_t spread_ms =
@@ -74,9 +71,6 @@ Judgement judge_run(std::span<const Outline> runs, std::span<const Judgement> ea
                      median_by(baseline, [](const Outline* each) { return each->longest_job_ms; })};
   // Five median deviations are over three standard ones, so an erratic pipeline needs a larger jump.
   judgement.regression = is_much_slower(run.duration_ms, usual_ms) && (run.duration_ms - usual_ms) / 5 > spread_ms;
-  for (const Step& step : run.steps) {
-    if (auto grown = growth_of(step, run, baseline)) judgement.grown.push_back(std::move(*grown));
-  }
   return judgement;
 }
 
@@ -92,6 +86,13 @@ std::optional<std::size_t> start_of_series(std::span<const Outline> runs, const 
 }
 
 }  // namespace
+
+bool is_same_job(const Outline& run, const Outline& earlier) {
+  constexpr std::size_t telling_steps = 12;
+  const auto longest = std::span(run.steps).first(std::min(run.steps.size(), telling_steps));
+  const auto shared = std::ranges::count_if(longest, [&](const Step& step) { return earlier.find_step(step.key); });
+  return 2 * shared >= std::ssize(longest);
+}
 
 const GrownSkew* Judgement::find_grown(std::string_view step) const {
   const auto found = std::ranges::find(grown, step, &GrownSkew::step);

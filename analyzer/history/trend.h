@@ -26,13 +26,17 @@ struct Usual {
 };
 
 struct Judgement {
-  std::optional<Usual> usual;  // nothing until there are enough healthy runs
+  std::optional<Usual> usual;  // nothing until there are enough healthy runs, or skew has grown
+  std::size_t baseline_runs = 0;
   bool regression = false;
   std::vector<GrownSkew> grown;
   std::vector<Change> changes;  // since the run before
 
   const GrownSkew* find_grown(std::string_view step) const;
 };
+
+// Runs of one job share steps, even after a change of plan. A pipeline that was named by hand may hold others.
+bool is_same_job(const Outline& run, const Outline& earlier);
 
 // The runs come in the order they started. One judgement each.
 std::vector<Judgement> judge_runs(std::span<const Outline> runs);

@@ -1,6 +1,7 @@
 // What was wrong with a log, by kind and count.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -57,6 +58,15 @@ struct Damage {
 
 // Adds to the entry of the same kind, keeping entries in the order of DamageKind.
 void add_damage(std::vector<Damage>& all, Damage damage);
+
+inline bool has_damage(const std::vector<Damage>& all, DamageKind kind) {
+  return std::ranges::count(all, kind, &Damage::kind) > 0;
+}
+
+// Whether events are gone with rolled parts that were deleted or compacted.
+inline bool lacks_parts(const std::vector<Damage>& all) {
+  return has_damage(all, DamageKind::missing_part) || has_damage(all, DamageKind::compacted);
+}
 
 // A sentence for people, without the count.
 std::string describe(const Damage& damage);

@@ -16,6 +16,13 @@ std::string first_line(std::string_view text, std::size_t max_bytes);
 // Of ASCII letters only. Boost's caseless searches look the locale up again for every byte.
 std::string lower_case(std::string_view text);
 
+// FNV-1a. Unlike std::hash it is the same in every build, so it can be stored.
+constexpr std::int64_t lasting_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+  return static_cast<std::int64_t>(hash);
+}
+
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 // What follows the first marker; empty without one.

@@ -1,12 +1,9 @@
-// Turns what runs and censuses show into incidents, and changes in those into messages for the outbox.
-// Each function works inside its caller's transaction, so a run is never stored without its alerts.
+// Shows the incidents' state machine what runs and censuses say, and writes down what follows: their text, and messages
+// for the outbox. Each function works inside its caller's transaction, so a run is never stored without its alerts.
 #pragma once
 
-#include "analyzer/history/census.h"
 #include "server/alerts/destination.h"
-#include "storage/incidents.h"
-#include "storage/outbox.h"
-#include "storage/run_library.h"
+#include "server/alerts/run_reading.h"
 
 namespace skewscope {
 
@@ -15,34 +12,44 @@ enum class Telling : std::uint8_t { aloud, quietly };
 
 class Alerts {
  public:
-  Alerts(const AlertSettings& settings, std::string service_url)
-      : settings_(settings), service_url_(std::move(service_url)) {}
+  Alerts(const AlertSettings& settings, RunLibrary& library, std::string service_url)
+      : settings_(settings), library_(library), service_url_(std::move(service_url)) {}
 
   const AlertSettings& settings() const { return settings_; }
 
-  // A run that is over, or whose log will tell no more. Only its pipeline's latest says how the pipeline is.
+  // A run that is over, or whose log will tell no more.
   void on_finished_run(Connection& db, const RunRow& row, const LoadedRun& run, Telling telling) const;
 
-  // A run that is going on, with what is wrong with it now.
-  void on_live_run(Connection& db, const RunRow& row, const LoadedRun& run, const std::vector<Signal>& signals) const;
+  // A run that is going on, with what is wrong with it now. Gives each signal's incident, if one is firing.
+  std::vector<std::optional<std::int64_t>> on_live_run(Connection& db, const RunRow& row, const LoadedRun& run,
+                                                       std::vector<Signal> signals) const;
 
-  // A run that was going on when it was deleted.
+  // Before the run goes.
   void on_deleted_run(Connection& db, const RunRow& row) const;
 
   // No census: the subject's was deleted.
   void on_census(Connection& db, const std::string& pipeline, const std::string& subject, const Census* census) const;
 
+  void close_by_hand(Connection& db, Incident incident) const;
+
   // Gives the delivery's id.
   std::int64_t queue_test(Connection& db, const Destination& destination) const;
 
  private:
-  std::vector<Signal> signals_for(Connection& db, const RunRow& row, const LoadedRun& run, bool& is_slow) const;
-  void raise(Connection& db, const std::string& pipeline, const RunName& run, const Signal& signal,
-             Telling telling) const;
-  void resolve(Connection& db, Incident incident, std::string why, Telling telling) const;
-  void queue(Connection& db, const Incident& incident, AlertEvent event, const Destination& destination) const;
+  struct Witness;
+
+  Transition raise(Connection& db, Incident& incident, const Signal& signal, const Witness& witness,
+                   bool is_outdated = false) const;
+  void settle(Connection& db, Incident incident, Sight sight, const Witness& witness) const;
+  void follow_diagnosis(Connection& db, Incident& incident, const RunReading& reading) const;
+  void settle_stall(Connection& db, Incident incident, const Witness& witness) const;
+  void restate(Connection& db, Incident& incident, const RunRow& row) const;
+  void close(Connection& db, Incident incident, Resolution why, std::string reason) const;
+  void announce(Connection& db, Incident& incident, Transition transition, Telling telling) const;
+  bool was_anyone_told(Connection& db, const Incident& incident) const;
 
   const AlertSettings& settings_;
+  RunLibrary& library_;
   std::string service_url_;
 };
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analyzer/error.h"
+#include "analyzer/history/job_traits.h"
 #include "server/text.h"
 #include "sources/http/url.h"
 
@@ -32,7 +33,10 @@ std::string_view problem_with(const Destination& destination) {
 }  // namespace
 
 bool Destination::takes(const std::string& pipeline, Severity severity) const {
-  const auto matches = [&](const std::string& pattern) { return ::fnmatch(pattern.c_str(), pipeline.c_str(), 0) == 0; };
+  const std::string shared(shared_name_of(pipeline));
+  const auto matches = [&](const std::string& pattern) {
+    return ::fnmatch(pattern.c_str(), pipeline.c_str(), 0) == 0 || ::fnmatch(pattern.c_str(), shared.c_str(), 0) == 0;
+  };
   return severity >= min_severity && (pipelines.empty() || std::ranges::any_of(pipelines, matches));
 }
 

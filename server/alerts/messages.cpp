@@ -1,6 +1,7 @@
 #include "server/alerts/messages.h"
 
 #include <fmt/format.h>
+#include <simdjson.h>
 
 #include <boost/algorithm/string/replace.hpp>
 
@@ -13,7 +14,7 @@ namespace skewscope {
 namespace {
 
 std::string subject_of(const Alert& alert) {
-  constexpr std::array<std::string_view, 5> prefixes = {"", "Worse: ", "Update: ", "Resolved: ", "Test: "};
+  constexpr std::array<std::string_view, 6> prefixes = {"", "Worse: ", "Update: ", "Resolved: ", "Test: ", "Closed: "};
   constexpr std::size_t max_subject_bytes = 140;  // Slack allows a header 150 characters
   return first_line(without_control_characters(fmt::format("{}{} {}", name_in(prefixes, alert.event),
                                                            alert.incident.pipeline, alert.incident.headline)),
@@ -23,7 +24,7 @@ std::string subject_of(const Alert& alert) {
 std::vector<std::string> paragraphs_of(const Alert& alert) {
   const Incident& incident = alert.incident;
   std::vector<std::string> paragraphs = {incident.summary, incident.context, incident.advice};
-  if (alert.event == AlertEvent::recovery) paragraphs = {incident.context, "It was: " + incident.summary};
+  if (is_an_end(alert.event)) paragraphs = {incident.context, "It was: " + incident.summary};
   std::erase(paragraphs, "");
   return paragraphs;
 }
@@ -80,29 +81,54 @@ void write_slack_message(JsonWriter& json, const Alert& alert) {
   });
 }
 
-// Alertmanager knows an alert by its labels, severity among them. So each message ends the other severities.
+std::string alertmanager_labels(const Incident& incident) {
+  JsonWriter json;
+  json.object([&] {
+    json.field("alertname", "Skewscope");
+    json.field("pipeline", incident.pipeline);
+    if (!incident.step.empty()) json.field("step", incident.step);
+    json.field("topic", incident.topic);
+    json.field("severity", name_in(severity_names, incident.severity));
+  });
+  return json.take();
+}
+
+// Of the alert that a message left firing; empty if there is none.
+std::string firing_labels_in(const std::string& body) {
+  simdjson::dom::parser parser;
+  simdjson::dom::array alerts;
+  if (parser.parse(body).get(alerts) != simdjson::SUCCESS) return "";
+  for (const simdjson::dom::element alert : alerts) {
+    simdjson::dom::element labels;
+    if (alert["endsAt"].error() != simdjson::SUCCESS && alert["labels"].get(labels) == simdjson::SUCCESS)
+      return simdjson::minify(labels);
+  }
+  return "";
+}
+
+// Alertmanager knows an alert by its labels, severity among them. So when they change, the one that fired is ended.
 void write_alertmanager_message(JsonWriter& json, const Alert& alert) {
   const Incident& incident = alert.incident;
-  json.begin_array();
-  for (const Severity severity : {Severity::warning, Severity::critical}) {
+  const auto write = [&](const std::string& labels, bool has_ended) {
     json.object([&] {
-      json.object("labels", [&] {
-        json.field("alertname", "Skewscope");
-        json.field("pipeline", incident.pipeline);
-        if (!incident.step.empty()) json.field("step", incident.step);
-        json.field("topic", incident.topic);
-        json.field("severity", name_in(severity_names, severity));
-      });
+      json.key("labels");
+      json.raw(labels);
       json.object("annotations", [&] {
         json.field("summary", subject_of(alert));
         json.field("description", fmt::to_string(fmt::join(paragraphs_of(alert), " ")));
         json.field("application_id", incident.run.app_id);
       });
       json.field("startsAt", rfc3339_text(incident.first_seen_ms));
-      if (!incident.firing || severity != incident.severity) json.field("endsAt", rfc3339_text(alert.time_ms));
+      if (has_ended) json.field("endsAt", rfc3339_text(alert.time_ms));
       json.field("generatorURL", report_url_of(alert));
     });
-  }
+  };
+  const std::string labels = alertmanager_labels(incident);
+  const std::string told = firing_labels_in(alert.told_body);
+  const bool fires_as_told = incident.state.firing && told == firing_labels_in(R"([{"labels":)" + labels + "}]");
+  json.begin_array();
+  if (!told.empty() && !fires_as_told) write(told, true);
+  if (incident.state.firing) write(labels, false);
   json.end_array();
 }
 
@@ -129,12 +155,14 @@ Delivery delivery_for(const Alert& alert, const Destination& destination) {
 }
 
 void write_incident_fields(JsonWriter& json, const Incident& incident) {
-  json.field("status", incident.firing ? "firing" : "resolved");
+  json.field("status", incident.state.firing ? "firing" : "resolved");
+  const std::optional<Resolution>& resolution = incident.state.resolution;
+  json.field("resolution", resolution ? std::optional(name_in(resolution_names, *resolution)) : std::nullopt);
   json.field("pipeline", incident.pipeline);
   json.field("step", unless_empty(incident.step));
   json.field("topic", incident.topic);
   json.field("severity", name_in(severity_names, incident.severity));
-  json.field("live", incident.live);
+  json.field("live", incident.state.live);
   json.field("applicationId", unless_empty(incident.run.app_id));
   json.field("attemptId", unless_empty(incident.run.attempt_id));
   json.field("headline", incident.pipeline + " " + incident.headline);

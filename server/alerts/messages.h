@@ -14,6 +14,7 @@ struct Alert {
   std::int64_t time_ms = 0;
   Incident incident;
   std::string service_url;
+  std::string told_body;  // of the destination's last message about the incident, if that said it fires
 };
 
 Delivery delivery_for(const Alert& alert, const Destination& destination);

@@ -76,6 +76,8 @@ Attempt mail_message(const Destination& destination, const Delivery& delivery, c
   transfer.set(CURLOPT_HTTPHEADER, headers.get());
   transfer.set(CURLOPT_MAIL_FROM, destination.from.c_str());
   transfer.set(CURLOPT_MAIL_RCPT, recipients.get());
+  // One address that is refused must not keep the mail from the others.
+  transfer.set(CURLOPT_MAIL_RCPT_ALLLOWFAILS, 1L);
   const bool may_be_plain = destination.allow_plain_smtp || names_loopback(parse_url(destination.url).host);
   transfer.set(CURLOPT_USE_SSL, static_cast<long>(may_be_plain ? CURLUSESSL_NONE : CURLUSESSL_ALL));
   Attempt attempt{.error = transfer.perform()};

@@ -14,7 +14,7 @@ void write_incident_row(JsonWriter& json, const Incident& incident) {
   write_incident_fields(json, incident);
   json.field("lastSeenEpoch", incident.last_seen_ms);
   json.field("resolvedEpoch", incident.resolved_ms);
-  json.field("acknowledged", incident.acknowledged);
+  json.field("acknowledged", incident.state.acknowledged);
   json.field("mutedUntilEpoch", incident.muted_until_ms > now_ms() ? incident.muted_until_ms : std::nullopt);
 }
 
@@ -97,12 +97,17 @@ void add_alert_routes(Router& router, Database& database, const Alerts& alerts) 
   router.get("/api/v1/incidents", reading(database, show_incidents));
   router.get("/api/v1/incidents/{incident}", reading(database, show_incident));
   add_incident_switch(router, database, "acknowledge",
-                      [](Incident& incident, const Request&, bool on) { incident.acknowledged = on; });
+                      [](Incident& incident, const Request&, bool on) { incident.state.acknowledged = on; });
   add_incident_switch(router, database, "mute", [](Incident& incident, const Request& request, bool on) {
     constexpr std::int64_t day_s = 86'400;
     const std::int64_t seconds = request.query_integer("seconds", day_s, 1, 3650 * day_s);
     incident.muted_until_ms = on ? std::optional(now_ms() + (seconds * 1000)) : std::nullopt;
   });
+  router.add("POST", "/api/v1/incidents/{incident}/close",
+             writing(database, [&](const Request& request, Connection& db) {
+               alerts.close_by_hand(db, named_incident(request, db));
+               return show_incident(request, db);
+             }));
 
   router.get("/api/v1/deliveries", reading(database, show_deliveries));
   router.get("/api/v1/deliveries/{delivery}", reading(database, [](const Request& request, Connection& db) {

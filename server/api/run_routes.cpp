@@ -1,5 +1,7 @@
 #include "server/api/run_routes.h"
 
+#include <fmt/core.h>
+
 #include <chrono>
 
 namespace skewscope {
@@ -24,15 +26,20 @@ void RunRoutes::get_with_state(const std::string& suffix, const StateHandler& ha
 
 Response RunRoutes::answer(const Request& request, const StateHandler& handler) {
   const RunRow row = named_run(request, library_);
-  const std::tuple key(row.version, row.state, request.target);
+  const RunNotes notes = library_.database().read([&](Connection& db) { return notes_on(db, row); });
+  // A stuck stage's clock runs, so no such reply is kept.
+  if (!notes.stuck_stages.empty()) return handler(request, *with_notes(library_.load(row.version), notes), row.state);
+  std::string asked = request.target;
+  for (const Census& census : notes.censuses) asked += fmt::format(" {} {}", census.subject(), census.taken_ms);
+  const std::tuple key(row.version, row.state, asked);
   if (const auto kept = replies_.find(key)) return *kept;
-  const auto run = library_.load(row.version);
+  const auto run = with_notes(library_.load(row.version), notes);
   const auto started = std::chrono::steady_clock::now();
   Response response = handler(request, *run, row.state);
   constexpr std::chrono::milliseconds worth_keeping{2};
   constexpr std::size_t entry_bytes = 512;
   if (std::chrono::steady_clock::now() - started > worth_keeping)
-    replies_.put(key, std::make_shared<Response>(response), entry_bytes + request.target.size() + response.body.size());
+    replies_.put(key, std::make_shared<Response>(response), entry_bytes + asked.size() + response.body.size());
   return response;
 }
 

@@ -37,6 +37,12 @@ unsigned threads_for(const ImportSource& source) { return source.bytes > 0 && so
 // An upload's file is deleted next, so its import must be on disk. A watched log can be read again.
 Commit commit_for(const ImportSource& source) { return source.watch ? Commit::unsynced : Commit::synced; }
 
+// Only a log's first part holds its attempt, but each part is named "ID_ATTEMPT".
+void recover_attempt(Application& app, const std::string& rolled_run) {
+  if (app.user.empty() && !app.attempt_id && rolled_run.starts_with(app.id + "_"))
+    app.attempt_id = rolled_run.substr(app.id.size() + 1);
+}
+
 }  // namespace
 
 Importer::Importer(RunLibrary& library, const UploadFolder& uploads, LiveRuns& live_runs, const Sources& sources)
@@ -48,6 +54,7 @@ Importer::Importer(RunLibrary& library, const UploadFolder& uploads, LiveRuns& l
     if (source->kind() == SourceKind::history_server)
       add_lanes({.watches = {source->address()}}, history_server_lanes, 0);
   }
+  if (!local.watches.empty()) add_lanes({.watches = local.watches, .growing_only = true}, 1, 1);
   add_lanes(std::move(local), 1, std::clamp(available_cores(), 2U, max_local_lanes) - 1);
 }
 
@@ -56,8 +63,9 @@ void Importer::add_lanes(ImportChoice choice, unsigned any_size, unsigned small_
     choice.small_only = added >= any_size;
     Lane& lane = lanes_.emplace_back();
     lane.choice = choice;
-    workers_.emplace_back("import", import_retry_interval,
-                          [this, &lane](const auto& stop) { return step(lane, stop); });
+    workers_.emplace_back(
+        "import", import_retry_interval, [this, &lane](const auto& stop) { return step(lane, stop); },
+        choice.growing_only ? Worker::Priority::urgent : Worker::Priority::backlog);
   }
 }
 
@@ -111,15 +119,19 @@ ImportResult Importer::read(const Import& import, const ReadOptions& options) {
                                source.name, import.crashes);
     return result;
   }
+  RunName stored_as;
   const StoreOptions storing{.even_if_deleted = !source.watch,
                              .commit = commit_for(source),
                              .keep_loaded = !source.backfill,
+                             .stored_as = &stored_as,
                              .on_stored = [&](Connection& db, std::int64_t id, const LoadedRun& run) {
                                live_runs_.on_stored(db, id, run, import);
                              }};
   const auto store = [&](Application&& app) {
-    result.applications.push_back({RunName::of(app), app.name});
-    result.applications.back().already_known = library_.store(std::move(app), storing) == Stored::already_known;
+    recover_attempt(app, source.rolled_run);
+    std::string name = app.name;
+    const Stored outcome = library_.store(std::move(app), storing);
+    result.applications.push_back({stored_as, std::move(name), outcome == Stored::already_known});
   };
   bool may_pass = false;
   const auto refuse = [&](const Refusal& refusal) {

@@ -1,5 +1,5 @@
-// Works through the queue of imports. Some threads take only small logs, so those pass a large one, and each remote
-// source has threads of its own, so that its waits and outages hold up nothing else.
+// Works through the queue of imports. Some threads take only small logs, or only those that are being written, so those
+// pass a large one. Each remote source has threads of its own, so that its waits and outages hold up nothing else.
 #pragma once
 
 #include <list>

@@ -10,6 +10,9 @@ namespace skewscope {
 
 class LogFollower;
 
+// Whether a local log's names say that its application has not ended.
+bool is_being_written(const LogLocation& location);
+
 class LiveRuns {
  public:
   LiveRuns(RunLibrary& library, const Alerts& alerts) : library_(library), alerts_(alerts) {}
@@ -32,6 +35,7 @@ class LiveRuns {
     std::optional<Usual> usual;
     std::optional<std::int64_t> unusual_silence_ms;
     std::optional<std::size_t> signals_told;
+    std::int64_t told_at_silent_ms = 0;
   };
 
   struct Followed {
@@ -40,7 +44,8 @@ class LiveRuns {
   };
 
   Outlook outlook_of(RunVersion version);
-  void check_run(Outlook& outlook, std::int64_t silent_ms);
+  void check_run(Outlook& outlook, std::int64_t heard_ms, std::int64_t silent_ms);
+  std::int64_t silence_that_ends(const LiveRunRow& live) const;
   void stop_following(const LiveRunRow& live);
 
   RunLibrary& library_;

@@ -5,11 +5,13 @@
 #include <algorithm>
 
 #include "analyzer/model/text.h"
+#include "server/ingest/live_runs.h"
 
 namespace skewscope {
 namespace {
 
-constexpr std::int64_t day_ms = 86'400'000;
+constexpr std::int64_t hour_ms = 3'600'000;
+constexpr std::int64_t day_ms = 24 * hour_ms;
 
 std::string seen_key(std::string_view place, std::string_view rolled_run) {
   return std::string(place).append(1, '\0').append(rolled_run);
@@ -105,13 +107,16 @@ std::vector<ImportSource> Watch::list_changes(std::int64_t began_ms, const std::
       seen->second.listed_ms = began_ms;
       if (seen->second.signature_hash == std::hash<std::string>()(signature)) return;
     }
+    const bool is_recent = began_ms - (modified_ns / 1'000'000) < hour_ms;
+    const bool growing = is_recent && is_being_written(location);
     changes.push_back({.name = location.name(),
                        .watch = address(),
                        .path = std::move(location.place),
                        .rolled_run = std::move(location.rolled_run),
                        .signature = std::move(signature),
                        .bytes = location.bytes(),
-                       .modified_ms = modified_ns / 1'000'000});
+                       .modified_ms = modified_ns / 1'000'000,
+                       .growing = growing});
   };
   source_.list(compare, stop);
   return changes;

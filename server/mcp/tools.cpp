@@ -71,7 +71,7 @@ std::string ask_route(std::string path, const Request& arguments, const McpSourc
 
 std::shared_ptr<const LoadedRun> run_named_by(const Request& arguments, const McpSources& sources) {
   const std::optional<std::string> attempt = arguments.query("attempt");
-  return sources.library.load(sources.library.find(*arguments.query("application"), attempt).version);
+  return sources.library.load_with_notes(sources.library.find(*arguments.query("application"), attempt));
 }
 
 std::string list_runs_tool(const Request& arguments, const McpSources& sources) {

@@ -129,6 +129,7 @@ const incidentStatus = oneOf("firing", "resolved");
 const incident = named("Incident", {
   id: whole,
   status: incidentStatus,
+  resolution: orNull(oneOf("recovered", "deleted", "by-hand", "lapsed", "superseded")),
   ...each(text, "pipeline topic headline summary context advice"),
   ...each(orNull(text), "step applicationId attemptId"),
   severity,
@@ -143,7 +144,7 @@ const delivery = named("Delivery", {
   ...each(whole, "id attempts"),
   ...each(text, "alertId destination subject"),
   incidentId: orNull(whole),
-  event: oneOf("onset", "worsening", "update", "recovery", "test"),
+  event: oneOf("onset", "worsening", "update", "recovery", "test", "closed"),
   status: deliveryStatus,
   error: orNull(text),
   createdEpoch: epoch,
@@ -175,6 +176,13 @@ export const alertOperations: Operation[] = [
     ...paged(incident, { status: incidentStatus, ...scope }),
   },
   { path: "/incidents/{incident}", id: "getIncident", summary: "An incident", reply: json(incident) },
+  {
+    method: "post",
+    path: "/incidents/{incident}/close",
+    id: "closeIncident",
+    summary: "Close an incident by hand",
+    reply: json(incident),
+  },
   ...incidentSwitch("acknowledge"),
   ...incidentSwitch("mute", { seconds: { ...whole, minimum: 1, default: 86_400 } }),
   {

@@ -84,6 +84,8 @@ test("an incident is delivered, acknowledged and muted, and a test is sent", asy
     await expect(incident).toContainText("Muted until");
     await incident.getByRole("button", { name: "Unmute" }).click();
     await expect(incident).not.toContainText("Muted until");
+    await incident.getByRole("button", { name: "Close" }).click();
+    await expect(incident).toContainText("It was closed by hand");
   } finally {
     await page.goto("about:blank");
     await service.stop();

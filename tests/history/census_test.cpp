@@ -31,6 +31,18 @@ TEST_CASE("the key behind a hot partition is the one that hashes to it, though a
   CHECK(hot_key_in("minus-one-key", census_with({number_key(-1, 400)}, "product_id")) == "none");
 }
 
+TEST_CASE("a census names a key only for a table that the step reads, in any letter case") {
+  Census census = census_with({number_key(-1, 400)}, "Customer_ID");
+  for (const std::string table : {"EVENTS", "sales.Events"}) {
+    census.table = table;
+    CHECK(hot_key_in("minus-one-key", census) == "-1");
+  }
+  for (const std::string table : {"refunds", "old_events", "tmp"}) {
+    census.table = table;
+    CHECK(hot_key_in("minus-one-key", census) == "none");
+  }
+}
+
 TEST_CASE("hot keys are those past the share, and the salts even out the hottest") {
   const Census census = census_with({number_key(1, 200), number_key(2, 100), number_key(3, 99)});
   CHECK(hot_keys_of(census, 0.1).size() == 2);

@@ -64,6 +64,21 @@ TEST_CASE_FIXTURE(GrowingLog, "a rolling folder is followed from part to part") 
   CHECK(bytes_read < 32 * 1024 * 2);  // only a last part too short to keep its decoder
 }
 
+TEST_CASE_FIXTURE(GrowingLog, "parts that were read may be compacted or deleted") {
+  LogFollower follower;
+  std::vector<Application> seen;
+  std::vector<std::string> names;
+  const LogLocation whole = find_logs(fixture("formats/eventlog_v2_local-1798909433669")).at(0);
+  for (const LogFile& part : whole.files) {
+    append(names.emplace_back(std::filesystem::path(part.path).filename()), read_file(part.path));
+    if (names.size() > 2) std::filesystem::remove(folder.path() / names[names.size() - 3]);
+    if (names.size() == 7) append(names[4] + ".compact", read_file(whole.files[0].path));
+    REQUIRE(follower.can_continue(location()));
+    seen = follower.catch_up(location(), options);
+  }
+  CHECK(seen.at(0) == load_run("null-key"));
+}
+
 TEST_CASE_FIXTURE(GrowingLog, "a log that is cut short or replaced is not continued") {
   const std::string text = text_of_run("null-key");
   LogFollower follower;

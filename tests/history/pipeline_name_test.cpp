@@ -27,16 +27,33 @@ TEST_CASE("dates, times, ids and counters leave a name, and its words stay") {
 TEST_CASE("a Spark setting comes before the operator's patterns, and those before the automatic name") {
   PipelineNaming naming;
   naming.add_rule(R"(etl_step_(\d)_.*)", R"(etl step \1)");
-  CHECK(naming.pipeline_of({.name = "etl_step_2_2026-12-01"}) == "etl step 2");
-  CHECK(naming.pipeline_of({.name = "old_etl_step_2_2026"}) == "old_etl_step");
-  CHECK(naming.pipeline_of({.name = "etl_step_2_x", .settings = {{"spark.skewscope.pipeline", "mine 7"}}}) == "mine 7");
-  CHECK(naming.pipeline_of({.name = "20261201"}) == "unnamed");
-  CHECK(naming.pipeline_of({.name = "Databricks Shell",
-                            .settings = {{"spark.databricks.clusterUsageTags.clusterName", "job-313-run-18"}}}) ==
-        "job-313");
+  CHECK(naming.name_of({.name = "etl_step_2_2026-12-01"}).text == "etl step 2");
+  CHECK(naming.name_of({.name = "old_etl_step_2_2026"}).text == "old_etl_step_2");
+  CHECK(naming.name_of({.name = "etl_step_2_x", .settings = {{"spark.skewscope.pipeline", "mine 7"}}}).text ==
+        "mine 7");
+  CHECK(naming.name_of({.name = "20261201"}).text == "unnamed");
+  CHECK(naming
+            .name_of({.name = "Databricks Shell",
+                      .settings = {{"spark.databricks.clusterUsageTags.clusterName", "job-313-run-18"}}})
+            .text == "job-313");
   CHECK(naming.fingerprint() != PipelineNaming().fingerprint());
   CHECK_THROWS_AS(naming.add_rule("(", "x"), Error);
   CHECK_THROWS_AS(naming.add_rule("a", R"(\1)"), Error);
+}
+
+TEST_CASE("a step's number stays in its name, and a name may be shared") {
+  const std::map<std::string, std::pair<std::string, NameKind>> names = {
+      {"etl_step_1", {"etl_step_1", NameKind::own}},      {"Stage 2 load 2026-12-01", {"Stage 2 load", NameKind::own}},
+      {"stage_01-12-2026", {"stage", NameKind::own}},     {"orders_daily_2026-12-01", {"orders_daily", NameKind::own}},
+      {"backfill #17", {"backfill", NameKind::shared}},   {"pyspark-shell", {"pyspark-shell", NameKind::shared}},
+      {"Spark shell", {"Spark shell", NameKind::shared}},
+  };
+  for (const auto& entry : names) {
+    CAPTURE(entry.first);
+    const JobName name = PipelineNaming().name_of({.name = entry.first});
+    CHECK(name.text == entry.second.first);
+    CHECK(name.kind == entry.second.second);
+  }
 }
 
 }  // namespace skewscope::test

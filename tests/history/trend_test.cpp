@@ -48,6 +48,30 @@ TEST_CASE("onset is night 5, a night before the runtime shows it, and nights 1 t
   CHECK_FALSE(trend_change(std::span(runs).first(4), judgements));
 }
 
+TEST_CASE("skew that begins on the third run has its onset there") {
+  std::vector<Outline> runs = first_nights(6);
+  runs.erase(runs.begin(), runs.begin() + 2);
+  const std::vector<Judgement> judgements = judge_runs(runs);
+  CHECK(onset_of(runs, judgements, judgements.at(3).grown.at(0).step) == 2);
+  CHECK(judgements[2].usual->last_healthy == 1);
+  CHECK(judgements[3].usual->last_healthy == 1);
+  CHECK_FALSE(judgements[1].usual);
+}
+
+TEST_CASE("a step's key does not depend on its label") {
+  const Application& app = load_run("nightly-6");
+  Analysis analysis = analyze(app);
+  const StageKey stage = *analysis.findings.at(0).stage;
+  for (StageProfile& profile : analysis.stages) profile.label = "other words";
+  CHECK(step_key_of(app, analysis, stage) == "inner join events × customers on customer_id");
+}
+
+TEST_CASE("a run that failed is a signal, though no finding says why") {
+  std::vector<Outline> runs = runs_lasting({12});
+  runs.back().outcome = RunOutcome::failed;
+  CHECK(signals_of_last("nightly-2", runs).at(0).topic == "failure");
+}
+
 TEST_CASE("the onset and the hot key that follows are one signal, which says what changed") {
   CHECK(signals_of_last("nightly-4", first_nights(4)).empty());
   const std::vector<Signal> fifth = signals_of_last("nightly-5", first_nights(5));

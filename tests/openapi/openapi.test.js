@@ -132,7 +132,8 @@ async function walkService(walker, after) {
   const [destination] = (await walker.call("listDestinations")).items;
   const delivery = await walker.call("testDestination", { name: destination.name });
   const [incident] = (await walker.call("listIncidents")).items;
-  for (const id of ["acknowledge", "unacknowledge", "mute", "unmute"]) await walker.call(id, { incident: incident.id });
+  for (const id of ["acknowledge", "unacknowledge", "mute", "unmute", "closeIncident"])
+    await walker.call(id, { incident: incident.id });
 
   const values = { after, import: 1, rule: "hot-key", incident: incident.id, delivery: delivery.id };
   for (const id of walker.idsOf(({ method, path }) => method === "get" && !path.includes("{id}"))) {

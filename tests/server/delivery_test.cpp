@@ -73,6 +73,63 @@ TEST_CASE("a busy receiver's Retry-After is kept, and later alerts wait their tu
   CHECK(service.json("deliveries?status=failed")["total"].number() == 2);
 }
 
+TEST_CASE("the test button, and a restart, end the pause before the next attempt") {
+  const Receiver receiver(0, {"429 Busy\r\nRetry-After: 900"});
+  const std::string hook = destination("hook", "webhook", receiver.url());
+  TestService service(hook);
+  service.upload_run("null-key");
+  wait_until("the attempt", [&] { return service.json("deliveries/1")["attempts"].number() == 1; });
+  SUBCASE("the button") { service.request("POST", "destinations/hook/test"); }
+  SUBCASE("a restart") { service.restart(hook); }
+  CHECK(await_delivery(service, "sent")["attempts"].number() == 2);
+}
+
+TEST_CASE("Alertmanager is sent the end only of an alert that fired") {
+  const Receiver receiver;
+  const TestService service(destination("am", "alertmanager", receiver.url()));
+  int day = -9;
+  for (const int night : {1, 2, 3, 5, 6, 4}) {
+    ++day;
+    service.upload(rerun_of(fmt::format("nightly-{}", night), fmt::format("day{}", day), day));
+  }
+  std::vector<std::string> messages;
+  for (std::size_t at = 0; messages.empty() || messages.back() != "-critical"; ++at) {
+    std::string alerts;
+    for (const Json& alert : receiver.at(at).json().items())
+      alerts += (alert.has("endsAt") ? "-" : "+") + alert["labels"]["severity"].text();
+    if (messages.empty() || messages.back() != alerts) messages.push_back(alerts);  // reminders repeat the last
+  }
+  CHECK(messages == std::vector<std::string>{"+warning", "-warning+critical", "-critical"});
+}
+
+TEST_CASE("an address that is refused does not keep a mail from the others") {
+  const ScratchFolder folder;
+  const std::uint16_t port = free_port();
+  constexpr const char* picky_server = R"(
+import sys, threading
+from aiosmtpd.controller import Controller
+class Picky:
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address.startswith('gone'):
+            return '550 No such user'
+        envelope.rcpt_tos.append(address)
+        return '250 OK'
+    async def handle_DATA(self, server, session, envelope):
+        with open(sys.argv[2], 'w') as received:
+            received.write(' '.join(envelope.rcpt_tos))
+        return '250 OK'
+Controller(Picky(), hostname='127.0.0.1', port=int(sys.argv[1]), ready_timeout=60).start()
+threading.Event().wait())";
+  const Process server({"/usr/bin/python3", "-c", picky_server, std::to_string(port), folder.path() / "received"});
+  wait_for_port(port);
+  const TestService service(
+      destination("mail", "email", loopback_url(port, "smtp")) +
+      "from = 'skewscope@example.com'\nto = ['a@example.com', 'gone@example.com', 'b@example.com']");
+  service.upload_run("null-key");
+  await_delivery(service, "sent");
+  CHECK(read_file(folder.path() / "received") == "a@example.com b@example.com");
+}
+
 TEST_CASE("pauses double up to five minutes, and only refusals and old age end the attempts") {
   Delivery delivery;
   std::vector<std::int64_t> pauses;

@@ -100,6 +100,21 @@ TEST_CASE("a census raises and clears an alert, serves its hot keys, and names a
   CHECK(service.request("DELETE", path).status == 404);
 }
 
+TEST_CASE("a census that comes after the run names its key in the report, the lists and the incident") {
+  const TestService service;
+  const std::string report = service.upload_run("nightly-6") + "/report";
+  CHECK(service.json(report)["findings"].at(0)["hotKey"].is_null());
+  service.request("POST", "pipelines/orders_daily/census",
+                  R"({"table":"EVENTS","columns":["customer_id"],"totalRows":1000,"top":[{"key":[88120],"rows":90}]})");
+  const Json finding = service.json(report)["findings"].at(0);
+  CHECK(finding["hotKey"].text() == "88120");
+  CHECK(finding["explanation"].text().starts_with("By the census of `EVENTS`, the key is `88120`."));
+  CHECK(service.json("findings?rule=hot-key")["items"].at(0)["hotKey"].text() == "88120");
+  CHECK(service.json("incidents/1")["finding"]["hotKey"].text() == "88120");
+  service.request("DELETE", "pipelines/orders_daily/census");
+  CHECK(service.json(report)["findings"].at(0)["hotKey"].is_null());
+}
+
 TEST_CASE("a backup of a running service serves the same runs, and overwrites nothing") {
   const TestService service;
   const std::string report = service.upload_run("null-key") + "/report";

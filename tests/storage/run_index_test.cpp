@@ -55,6 +55,7 @@ TEST_CASE_FIXTURE(IndexedRuns, "a search takes its text literally, and follows r
   CHECK(matches(std::string("orders\0\"", 8)) == 1);
 
   app.name = "invoices";
+  app.settings.clear();  // or it would be another driver's run
   ++app.event_count;
   library.store(app);
   CHECK(matches("orders") == 0);

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "storage/imports.h"
 #include "tests/support/files.h"
 #include "tests/support/logs.h"
 
@@ -45,10 +46,10 @@ TEST_CASE_FIXTURE(StoredRuns, "a deleted run comes back only on request, and nev
   library.store(app);
   database.write([&](Connection& db) { delete_run(db, RunName::of(app)); });
   CHECK(database.read([](Connection& db) { return db.first<int>("SELECT count(*) FROM run_facts"); }) == 0);
-  app.name = "changed";
+  app.spark_version = "changed";
   CHECK(library.store(app, {.even_if_deleted = false}) == Stored::deleted);
   CHECK(library.store(app) == Stored::stored);
-  CHECK(library.load(library.find(app.id).version)->app.name == "changed");
+  CHECK(library.load(library.find(app.id).version)->app.spark_version == "changed");
 }
 
 TEST_CASE_FIXTURE(StoredRuns, "rows made under other rules are made again, and a damaged run costs only itself") {
@@ -66,6 +67,19 @@ TEST_CASE_FIXTURE(StoredRuns, "rows made under other rules are made again, and a
   CHECK(RunLibrary(database, {}, {}, 0).refresh_stale({}, note) == 1);
   CHECK(library.find(app.id).cause == Cause::hot_key);
   CHECK(damaged == std::vector{load_run("nightly-1").id});
+}
+
+TEST_CASE_FIXTURE(StoredRuns, "a log that is being written does not wait for uploads or a backlog, whatever its size") {
+  database.write([](Connection& db) {
+    constexpr std::int64_t large = 2 * max_small_import_bytes;
+    queue_import(db, {.name = "upload", .path = "upload", .bytes = large});
+    queue_import(db, {.name = "backlog", .watch = "/logs", .path = "a", .bytes = large, .modified_ms = 2});
+    queue_import(db,
+                 {.name = "live", .watch = "/logs", .path = "b", .bytes = large, .modified_ms = 1, .growing = true});
+    const ImportChoice choice{.watches = {"/logs"}, .growing_only = true};
+    CHECK(claim_import(db, choice).value().source.name == "live");
+    CHECK_FALSE(claim_import(db, choice));
+  });
 }
 
 TEST_CASE("the cache drops what was used longest ago, and keeps a value that alone is too large") {

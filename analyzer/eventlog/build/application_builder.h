@@ -27,6 +27,7 @@ class ApplicationBuilder {
   const std::string& id() const { return facts_.id; }
   const std::optional<std::string>& attempt_id() const { return facts_.attempt_id; }
   bool was_started() const { return started_; }
+  std::int64_t start_ms() const { return facts_.start_ms; }
   bool has_stages() const { return !stages_.empty(); }
 
   Application finish() &&;

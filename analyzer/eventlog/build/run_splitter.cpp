@@ -34,7 +34,8 @@ void RunSplitter::route(const event::LogStart& start) {
 
 void RunSplitter::route(const event::ApplicationStart& start) {
   const auto same = std::ranges::find_if(runs_, [&](const auto& run) {
-    return !start.id.empty() && run->id() == start.id && run->attempt_id() == start.attempt_id;
+    return !start.id.empty() && run->id() == start.id && run->attempt_id() == start.attempt_id &&
+           (!run->was_started() || run->start_ms() == start.time_ms);
   });
   if (same != runs_.end()) {
     // The log's opening came a second time; the run that it opened is no new one.

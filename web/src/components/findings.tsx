@@ -59,7 +59,7 @@ function Facts({ finding }: { finding: Finding }) {
   const facts = {
     Operator: operator && [joinType, operator].filter(Boolean).join(" "),
     Key: names(keys),
-    "Hot value": hotKey != null && <code class="hot">{hotKey === "" ? '""' : hotKey}</code>,
+    "Hot value": hotKey != null && !counted && <code class="hot">{hotKey === "" ? '""' : hotKey}</code>,
     "Named by the census": counted && (
       <>
         <code class="hot">{keyText(counted.key)}</code> {share(counted.share)} of {counted.table}
@@ -134,7 +134,12 @@ function FindingBody({ finding, place }: { finding: Finding; place: Place }) {
               Show in plan
             </a>
           )}
-          <a href={link(["rules", finding.rule])}>About this rule</a>
+          {finding.incidentId !== undefined && (
+            <a class="button" href={link(["alerts", finding.incidentId])}>
+              Incident {finding.incidentId}
+            </a>
+          )}
+          {finding.rule !== "stuck-stage" && <a href={link(["rules", finding.rule])}>About this rule</a>}
           <span class="note">{capitalised(finding.confidence)} confidence</span>
         </div>
       </div>

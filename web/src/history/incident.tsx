@@ -12,6 +12,10 @@ const daySeconds = 86_400;
 export function IncidentCard({ incident, onChange }: { incident: Incident; onChange: () => void }) {
   const { id, pipeline, applicationId, attemptId, acknowledged, mutedUntilEpoch, resolvedEpoch } = incident;
   const firing = incident.status === "firing";
+  // Only a recovery says that the trouble is over.
+  const recovered = incident.resolution === "recovered";
+  const ending = recovered ? "resolved" : "closed";
+  const endTone = recovered ? "good" : "plain";
   const run = applicationId === null ? null : { id: applicationId, attemptId };
   const switchTo = (label: string, name: string, on: boolean, params?: Params) => (
     <Action
@@ -22,9 +26,9 @@ export function IncidentCard({ incident, onChange }: { incident: Incident; onCha
     </Action>
   );
   return (
-    <article class={`panel incident tone-${firing ? incident.severity : "good"}`}>
+    <article class={`panel incident tone-${firing ? incident.severity : endTone}`}>
       <h2>
-        <Badge tone={firing ? incident.severity : "good"}>{words(firing ? incident.topic : "resolved")}</Badge>{" "}
+        <Badge tone={firing ? incident.severity : endTone}>{words(firing ? incident.topic : ending)}</Badge>{" "}
         <a href={link(["alerts", id])}>{incident.headline}</a>{" "}
         {firing && incident.live && <Badge tone="info">Running now</Badge>}{" "}
         {firing && acknowledged && <Badge tone="plain">Acknowledged</Badge>}{" "}
@@ -36,7 +40,11 @@ export function IncidentCard({ incident, onChange }: { incident: Incident; onCha
       <p class="dotted">
         <span>First seen {date(incident.firstSeenEpoch)}</span>
         <span>Last seen {date(incident.lastSeenEpoch)}</span>
-        {!firing && resolvedEpoch !== null && <span>Resolved {date(resolvedEpoch)}</span>}
+        {!firing && resolvedEpoch !== null && (
+          <span>
+            {words(ending)} {date(resolvedEpoch)}
+          </span>
+        )}
       </p>
       <div class="actions">
         {run && (
@@ -54,6 +62,7 @@ export function IncidentCard({ incident, onChange }: { incident: Incident; onCha
         )}
         <span class="end" />
         {firing && switchTo(acknowledged ? "Take back" : "Acknowledge", "acknowledge", !acknowledged)}
+        {firing && switchTo("Close", "close", true)}
         {mutedUntilEpoch === null ? (
           <>
             {switchTo("Mute for a day", "mute", true, { seconds: daySeconds })}

@@ -1,0 +1,11 @@
+// A rolling log loses its old parts to compaction and to clean-ups. What was read from them before is not lost.
+#pragma once
+
+#include "analyzer/model/application.h"
+
+namespace skewscope {
+
+// Adds to a later reading of a run what only an earlier one holds.
+void carry_over(const Application& known, Application& app);
+
+}  // namespace skewscope
