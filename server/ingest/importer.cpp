@@ -39,8 +39,11 @@ Commit commit_for(const ImportSource& source) { return source.watch ? Commit::un
 
 // Only a log's first part holds its attempt, but each part is named "ID_ATTEMPT".
 void recover_attempt(Application& app, const std::string& rolled_run) {
-  if (app.user.empty() && !app.attempt_id && rolled_run.starts_with(app.id + "_"))
-    app.attempt_id = rolled_run.substr(app.id.size() + 1);
+  if (!app.user.empty() || app.attempt_id) return;
+  // Parts in which no job starts do not hold the id either. YARN's is "application_CLUSTER_NUMBER".
+  if (app.id == rolled_run && rolled_run.starts_with("application_") && std::ranges::count(rolled_run, '_') == 3)
+    app.id.resize(rolled_run.rfind('_'));
+  if (rolled_run.starts_with(app.id + "_")) app.attempt_id = rolled_run.substr(app.id.size() + 1);
 }
 
 }  // namespace

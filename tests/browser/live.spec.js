@@ -75,3 +75,19 @@ test("a log from 2022 is not Running, and neither are its tasks", async ({ page,
   await expect(page.locator(".page-header")).toContainText("1 unfinished");
   await expect(page.locator("main")).not.toContainText(/running|active/i);
 });
+
+test.describe(() => {
+  test.use({ alertSettings: "stuck_seconds = 0.01" });
+
+  test("a stuck stage is a finding on every page, and links to its incident", async ({ page, service }) => {
+    await writeUntilLastTask(service, "app-stuck");
+    const stuck = /has shown no finished task/;
+    await page.goto(service.url);
+    await expect(dataRows(page)).toHaveText([stuck], { timeout: 30_000 });
+    await page.goto(`${service.url}#/pipelines/small-dimension`);
+    await expect(region(page, "Verdict")).toContainText(stuck);
+    await page.goto(`${service.url}#/runs/app-stuck`);
+    await page.getByRole("link", { name: "Incident 1" }).click();
+    await expect(page.getByRole("article")).toContainText("Running now");
+  });
+});

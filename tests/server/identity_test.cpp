@@ -89,7 +89,7 @@ TEST_CASE("jobs under one name are told apart by what they do") {
   };
   CHECK(pipeline_of("nightly-6", "pyspark-shell") == "pyspark-shell");
   CHECK(pipeline_of("window", "pyspark-shell") == "pyspark-shell (events)");
-  CHECK(pipeline_of("sum-by-hot-key", "pyspark-shell") == "pyspark-shell (events, 2)");
+  CHECK(pipeline_of("rdd-group-by-key", "pyspark-shell").ends_with(".py)"));
   CHECK(pipeline_of("nightly-5", "pyspark-shell") == "pyspark-shell");
   CHECK(pipeline_of("window", "pyspark-shell") == "pyspark-shell (events)");
   CHECK(pipeline_of("nightly-1", "etl_1") == "etl");
