@@ -106,7 +106,7 @@ TEST_CASE_FIXTURE(LeakyDatabase, "an incident loses a secret that only its run's
 TEST_CASE_FIXTURE(LeakyDatabase, "of two incidents that differ only in a secret, the later one stays") {
   change(
       "UPDATE incidents SET pipeline = 'job -pw LEAK-' || incident_id, step = '', last_seen_ms = -incident_id,"
-      " step_key = '', app_id = '' WHERE incident_id > 1");
+      " step_key = '', app_id = '', firing = 1 WHERE incident_id > 1");
   start();
   CHECK(texts("SELECT incident_id FROM incidents WHERE step = ''") == std::vector<std::string>{"2"});
   CHECK(texts("PRAGMA foreign_key_check").empty());
