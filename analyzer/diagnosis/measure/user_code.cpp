@@ -240,7 +240,11 @@ std::string_view telling_part_of(std::string_view description) {
   while (is_comment_line(first) && lines.next()) first = stripped(lines.line());
   if (is_comment_line(first) || is_sparks_call_site(first)) return {};
   const bool is_cell = is_cell_code(first) || (contains(description, "\n") && has_any(first, {"(", "="}));
-  if (is_cell && !is_sql_start(first)) return action_in_cell(description);
+  if (is_cell && !is_sql_start(first)) {
+    // Brackets alone do not make code of a description that calls no action.
+    if (const std::string_view action = action_in_cell(description); !action.empty() || is_cell_code(first))
+      return action;
+  }
   return description.substr(static_cast<std::size_t>(first.data() - description.data()));
 }
 
