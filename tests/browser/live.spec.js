@@ -83,10 +83,13 @@ test.describe(() => {
     await writeUntilLastTask(service, "app-stuck");
     const stuck = /has shown no finished task/;
     await page.goto(service.url);
+    await page.getByLabel("Rule").selectOption("stuck-stage");
     await expect(dataRows(page)).toHaveText([stuck], { timeout: 30_000 });
     await page.goto(`${service.url}#/pipelines/small-dimension`);
     await expect(region(page, "Verdict")).toContainText(stuck);
     await page.goto(`${service.url}#/runs/app-stuck`);
+    const clock = region(page, "Findings").getByRole("timer");
+    await expect(clock).not.toHaveText(await clock.innerText());
     await page.getByRole("link", { name: "Incident 1" }).click();
     await expect(page.getByRole("article")).toContainText("Running now");
   });

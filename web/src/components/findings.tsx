@@ -7,6 +7,7 @@ import { preference, useStore } from "../data/store";
 import { capitalised, count, keyText, share, stageName, time, words } from "../format";
 import { link, queryLink, stageLink } from "../route";
 import { Badge } from "./badges";
+import { RunningClock } from "./clock";
 import { Choices } from "./controls";
 import { Fold, Loaded } from "./layout";
 import { Percentiles } from "./percentiles";
@@ -156,6 +157,15 @@ function FindingBody({ finding, place }: { finding: Finding; place: Place }) {
   );
 }
 
+function Loss({ finding: { lostMs, sinceEpoch } }: { finding: Finding }) {
+  if (sinceEpoch === undefined) return lostMs > 0 ? <span class="lost">about {time(lostMs)} lost</span> : null;
+  return (
+    <span class="lost">
+      waiting for <RunningClock ms={lostMs} />
+    </span>
+  );
+}
+
 // A title that the verdict above has just given is not repeated.
 export function Findings({
   of: { findings, numFindings, verdict },
@@ -183,7 +193,7 @@ export function Findings({
                   text={at === 0 && verdict?.includes(finding.title) ? "Why, and what to do about it" : finding.title}
                 />
               </h2>
-              {finding.lostMs > 0 && <span class="lost">about {time(finding.lostMs)} lost</span>}
+              <Loss finding={finding} />
             </>
           }
         >
