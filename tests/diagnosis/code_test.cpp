@@ -119,6 +119,12 @@ TEST_CASE("helper columns avoid the job's names, and are gone from the result") 
   CHECK(contains(code_in(salted_code(wide, false), "pyspark"), R"(.drop("_skew_salt", "_skew_copy"))"));
 }
 
+TEST_CASE("SQL does not list columns where Spark may have moved a constant one above the step") {
+  const MadePlan plan = joining("Project [id#1L, web AS source#9]\n  SortMergeJoin [shop#2], [shop#11], Inner");
+  CHECK(code_in(salted_code(plan, false)).empty());
+  CHECK(contains(code_in(salted_code(plan)), "orders_df: your DataFrame"));
+}
+
 TEST_CASE("a window is computed in parts only where that gives the same values") {
   constexpr std::string_view so_far = "RowFrame, unboundedpreceding$(), currentrow$()";
   constexpr std::string_view all = "RowFrame, unboundedpreceding$(), unboundedfollowing$()";

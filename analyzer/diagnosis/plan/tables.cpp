@@ -138,7 +138,7 @@ void read_location(std::string_view location, Table& table) {
 
 // What a scan's name says after its operator: "parquet sales.orders". Comet may put "[its reader]" first.
 std::string_view relation_of(const PlanNode& scan) {
-  std::string_view relation = after(scan.name, " ");
+  const std::string_view relation = after(scan.name, " ");
   return relation.starts_with('[') ? after(relation, "] ") : relation;
 }
 
@@ -171,7 +171,7 @@ Table connector_scan(const PlanNode& node) {
 }
 
 std::optional<Table> relation_scan(const PlanNode& node) {
-  std::string_view relation = relation_of(node);
+  const std::string_view relation = relation_of(node);
   const std::string_view source = before(relation, " ([");
   if (source == "JDBCRelation") {
     const std::string_view named = after(relation, "(");

@@ -180,7 +180,7 @@ std::optional<Frame> StepInput::read_from_table(const InputUse& use) const {
   const SimplePath path = simple_path_from(plan, node_);
   // Other engines and sources filter inside the scan.
   if (path.end == no_node || !plan[path.end].text.starts_with("FileScan") || !path.knows_tests || columns_.empty() ||
-      !column_names() || script_->target().is_streaming || has_constants_above(plan, node_))
+      !column_names() || script_->target().is_streaming)
     return std::nullopt;
   const auto table = Frame::reading(parse_scan(plan[path.end]));
   const auto sql_at = [&](const Expr& read, std::string_view type) {
@@ -281,7 +281,7 @@ std::optional<std::vector<std::string>> StepInput::column_names() const {
     if (!column_sql(*column, {}) || !is_exact_name(column->name)) return std::nullopt;
     names.emplace_back(column->name);
   }
-  return lists_all_ ? std::optional(names) : std::nullopt;
+  return lists_all_ && !has_constants_above(script_->plan(), node_) ? std::optional(names) : std::nullopt;
 }
 
 bool StepInput::has_column(std::string_view name) const {
