@@ -81,8 +81,8 @@ Analysis analyze(const Application& app, const Thresholds& thresholds) {
   analysis.account = run.account();
   analysis.unexplained = unexplained_time(analysis);
   analysis.price = thresholds.price();
-  analysis.verdict = verdict_of(run, analysis);
   analysis.stages = profile_stages(run, held_up, analysis.findings);
+  analysis.verdict = verdict_of(run, analysis);
   std::tie(analysis.what_if, analysis.joins) = aside.get();
   const auto worst_query = analysis.findings.empty() ? std::nullopt : analysis.findings.front().query_id;
   analysis.skew_settings = run.settings(worst_query ? app.find_query(*worst_query) : nullptr).skew_settings();

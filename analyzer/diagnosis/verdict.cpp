@@ -80,9 +80,11 @@ std::string verdict_of(const Run& run, const Analysis& analysis) {
   const TimeAccount& account = analysis.account;
   const std::string went = where_time_went(account);
   if (run.stages().empty()) return went.empty() ? "The log holds no task." : "The log holds no task. " + went;
+  const bool was_split = std::ranges::any_of(analysis.stages, &StageProfile::skew_join);
+  const char* const absent = was_split ? "skew left after AQE, and no other finding," : "skew or other finding";
   const std::string checked = fmt::format(
-      "No {} in {}{}{}", analysis.findings.empty() ? "skew or other finding" : "warning",
-      counted(real(run.stages().size()), "stage"), analysis.outcome == RunOutcome::incomplete ? " so far" : "",
+      "No {} in {}{}{}", analysis.findings.empty() ? absent : "warning", counted(real(run.stages().size()), "stage"),
+      analysis.outcome == RunOutcome::incomplete ? " so far" : "",
       analysis.findings.empty() ? "" : fmt::format(" ({})", counted(real(analysis.findings.size()), "note")));
   if (!analysis.unexplained) return went.empty() ? checked + "." : fmt::format("{}. {}", checked, went);
   if (lacks_jobs(run.app())) return checked + ", but the log lacks a part of the run.";

@@ -122,7 +122,7 @@ TEST_CASE("helper columns avoid the job's names, and are gone from the result") 
 TEST_CASE("SQL does not list columns where Spark may have moved a constant one above the step") {
   const MadePlan plan = joining("Project [id#1L, web AS source#9]\n  SortMergeJoin [shop#2], [shop#11], Inner");
   CHECK(code_in(salted_code(plan, false)).empty());
-  CHECK(contains(code_in(salted_code(plan)), "orders_df: your DataFrame"));
+  CHECK(contains(code_in(salted_code(plan)), "SELECT * EXCEPT"));
 }
 
 TEST_CASE("a window is computed in parts only where that gives the same values") {

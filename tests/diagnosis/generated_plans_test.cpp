@@ -38,14 +38,18 @@ std::vector<NodeId> nodes_of_step(const PlanIndex& plan, const std::string& step
   return nodes;
 }
 
+std::string bare(std::string name) {
+  std::erase(name, '`');
+  return name;
+}
+
 // Spark may push a rename below or above the step, so a key goes by either of its names.
 bool names_keys(const PlanIndex& plan, NodeId node, Json query) {
   const std::vector<std::string> paths = key_paths(plan, node);
   std::size_t unnamed = 0;
   for (const Json key : simdjson::dom::array(query["keys"])) {
-    const bool is_named = std::ranges::any_of(paths, [&](std::string path) {
-      std::erase(path, '`');
-      return path == string_at(key, "path") || path == string_at(key, "source");
+    const bool is_named = std::ranges::any_of(paths, [&](const std::string& path) {
+      return bare(path) == bare(string_at(key, "path")) || bare(path) == bare(string_at(key, "source"));
     });
     unnamed += is_named ? 0 : 1;
   }
@@ -74,8 +78,8 @@ void check_reading(Json query) {
 }  // namespace
 
 TEST_CASE("the keys and tables of generated queries are read as their authors wrote them") {
-  for (const char* version : {"3.5", "4.1"}) {
-    std::istringstream lines(text_of_fixture(std::string("generated/spark-") + version + ".jsonl.zstd"));
+  for (const std::string version : {"3.5", "4.1"}) {
+    std::istringstream lines(text_of_fixture("generated/spark-" + version + ".jsonl.zstd"));
     simdjson::dom::parser parser;
     int count = 0;
     for (std::string line; std::getline(lines, line); ++count) {
