@@ -123,6 +123,8 @@ TEST_CASE("SQL does not list columns where Spark may have moved a constant one a
   const MadePlan plan = joining("Project [id#1L, web AS source#9]\n  SortMergeJoin [shop#2], [shop#11], Inner");
   CHECK(code_in(salted_code(plan, false)).empty());
   CHECK(contains(code_in(salted_code(plan)), "SELECT * EXCEPT"));
+  const MadePlan drawn = joining("Project [id#1L, rand(7) AS draw#9]\n  SortMergeJoin [shop#2], [shop#11], Inner");
+  CHECK_FALSE(code_in(salted_code(drawn, false)).empty());
 }
 
 TEST_CASE("a window is computed in parts only where that gives the same values") {

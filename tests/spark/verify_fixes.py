@@ -111,9 +111,11 @@ def run_scala(case, fixes, folder):
         given = "".join(f'val {name} = spark.read.parquet("{folder}/given")\n' for name in given_names(code))
         blocks.append(f'locally {{\n{given}{code}\nresult.write.parquet("{folder}/scala-{fix["kind"]}")\n}}\n')
     (folder / "fixes.scala").write_text("".join(blocks))
-    subprocess.run([SPARK_HOME / "bin/spark-shell", "--master", "local[2]", "--driver-memory", "6g",
-                    "-i", "fixes.scala", "--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host=localhost"],
-                   cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    shell = subprocess.run([SPARK_HOME / "bin/spark-shell", "--master", "local[2]", "--driver-memory", "6g",
+                            "--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host=localhost"],
+                           cwd=folder, input=":load fixes.scala\n:quit\n", text=True, stdout=subprocess.PIPE,
+                           stderr=subprocess.STDOUT, check=True)
+    assert all((folder / f"scala-{fix['kind']}").exists() for fix in fixes), shell.stdout[-3000:]
 
 
 def check_census(case, finding, read):

@@ -107,7 +107,9 @@ bool keeps_row_order(const PlanIndex& plan, NodeId node) {
 // Spark moves a constant column up to where it is used, so the job's DataFrame may have one that the plan's input
 // lacks.
 bool has_constants_above(const PlanIndex& plan, NodeId node) {
-  const auto is_constant = [](const Output& output) { return output.is_alias && !contains(output.definition, "#"); };
+  const auto is_constant = [](const Output& output) {
+    return output.is_alias && !contains(output.definition, "#") && !calls_volatile_function(output.definition);
+  };
   for (node = plan[node].parent; node != no_node; node = plan[node].parent) {
     if (plan.kind(node) == NodeKind::project && std::ranges::any_of(read_projection(plan, node).items, is_constant))
       return true;
