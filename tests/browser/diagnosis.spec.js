@@ -164,3 +164,11 @@ test("a run that mostly waited has no green tick", async ({ page, service }) => 
   await page.reload();
   await expect(region(page, "Verdict")).toHaveClass(/tone-info/);
 });
+
+test("the recommended settings open as one block", async ({ page, service }) => {
+  await page.goto((await service.importLog(fixture("field/k8s-pyspark-oom.zstd"))).page);
+  await page.getByRole("heading", { name: "Recommended settings" }).click();
+  const block = page.getByRole("group", { name: "Lines for spark-defaults.conf" });
+  await expect(block).toContainText(/^# .*container memory[^]*spark.executor.memoryOverhead 16g/);
+  await expectAccessible(page);
+});
