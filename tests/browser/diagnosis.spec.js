@@ -1,4 +1,4 @@
-import { labelled } from "../support/programs.mjs";
+import { fixture, labelled } from "../support/programs.mjs";
 import { dataRows, expect, expectAccessible, region, test } from "./support/test.js";
 
 const selectedOperator = (page) => page.getByRole("group", { name: "Selected operator" });
