@@ -81,6 +81,7 @@ double wall_ms_of(const Application& app, const StageAttempt& stage) {
 // The last attempt of each stage that a finding stands for.
 std::vector<const StageAttempt*> stages_behind(const Application& app, const Finding& finding) {
   std::vector<const StageAttempt*> stages;
+  stages.reserve(finding.stages.size());
   for (const StageClaim& claim : finding.stages) stages.push_back(&app.attempts_of(claim.stage_id).back());
   return stages;
 }
