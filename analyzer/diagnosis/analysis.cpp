@@ -60,9 +60,10 @@ std::vector<JoinDecision> join_decisions(const Run& run) {
 
 Analysis analyze(const Application& app, const Thresholds& thresholds) {
   const Run run(app);
-  // The account, the replays and AQE's decisions need no finding, and on a large run take as long as the rules do.
+  // Repeats, the account, replays and AQE's decisions need no finding, and on a large run take as long as the rules do.
   const bool is_large = app.task_count() + (tasks_like_a_stage * app.stages.size()) >= tasks_worth_a_thread;
   auto aside = std::async(is_large ? std::launch::async : std::launch::deferred, [&run] {
+    run.repeats();
     run.account();
     return std::pair(what_if_executors(run), join_decisions(run));
   });
