@@ -75,7 +75,7 @@ export function PartitionBars({ partitions }: Pick<StageView, "partitions">) {
       </Plot>
       <Legend
         entries={{
-          culprit: bars.some((bar) => bar.culprit) && "Held the stage up",
+          culprit: bars.some((bar) => bar.culprit) && "Named by the finding",
           median: `Median ${quantity(median, type)}`,
           none: perBar > 1 && `Each bar is the largest of ${count(perBar)} partitions`,
         }}

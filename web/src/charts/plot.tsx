@@ -114,7 +114,7 @@ export function markOf(task: TaskMark) {
 
 const taskMarks = {
   task: "Task",
-  culprit: "Held the stage up",
+  culprit: "Named by the finding",
   failed: "Failed",
   killed: "Killed",
   running: "Running",
