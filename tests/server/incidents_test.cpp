@@ -307,9 +307,13 @@ TEST_CASE_FIXTURE(Alerting, "an incident that the first release stored goes on, 
   service.stop();
   std::filesystem::copy_file(fixture("stored/schema-5.db"), service.db(),
                              std::filesystem::copy_options::overwrite_existing);
+  Connection(service.db(), Connection::Mode::existing)
+      .run("UPDATE incidents SET acknowledged = 1 WHERE incident_id = 3");
   service.restart(hook);
   service.upload(rerun_of("null-key", "tonight", 1));
   CHECK(service.json("incidents?status=firing")["total"].number() == 3);
+  CHECK(service.json("incidents/3")["acknowledged"].flag());
+  CHECK_FALSE(service.json("incidents/1")["acknowledged"].flag());
   CHECK(service.json("incidents/2")["applicationId"].text() == "tonight");
   CHECK(service.json("incidents/2")["step"].text() == "left join events × customers on customer_id, write out");
 }
